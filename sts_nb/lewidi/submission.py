@@ -40,7 +40,7 @@ def is_submission(path: Path) -> bool:
         return True
     try:
         with open_table(path, _NO_HEADER) as table:
-            rows = (table.columns, *table.peek(HEAD_ROWS))
+            rows = (table.columns, *(cells for _, cells in table.peek(HEAD_ROWS)))
     except StsNbError:
         return False  # The reader of ordinary predictions copes with it, or says what is wrong.
     return "item" not in (cell.lower() for row in rows for cell in row)

@@ -106,7 +106,6 @@ def _is_data(header: list[str], below: list[Row]) -> bool:
 def _squared(
     table: Table, width: int, rows: Iterable[Row], header: list[str] | None
 ) -> Iterator[Row]:
-    repeats = 0
     for line, cells in rows:
         if len(cells) != width:
             if _is_fence(cells):
@@ -119,8 +118,8 @@ def _squared(
                 )
             cells = cells[:width] + [""] * (width - len(cells))
         if cells == header:
-            repeats += 1
+            table.header_repeats += 1
         elif cells[0].strip() or any(map(str.strip, cells)):
             yield line, cells
-    if repeats:
-        table.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
+    if table.header_repeats:
+        table.notes.append(f"Skipped {counted(table.header_repeats, 'repeat')} of the header.")

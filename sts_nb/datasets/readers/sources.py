@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, filterfalse, islice
+from itertools import filterfalse, islice
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -73,7 +73,7 @@ def open_part(part: Path | pd.DataFrame, options: ReadOptions) -> Iterator[Table
         else:
             with _reporting_damage(part):
                 table = _open_file(part, options, stack)
-        cells = chain.from_iterable(table.peek(HEAD_ROWS))
+        cells = (cell for _, row in table.peek(HEAD_ROWS) for cell in row)
         table.decimal_comma |= any(map(shows_decimal_comma, cells))
         yield table
 

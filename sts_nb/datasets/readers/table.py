@@ -27,6 +27,7 @@ class Table:
         decimal_comma: Whether the file shows that its commas are decimal marks.
         tidy: What cleans a cell as this format gives it.
         at_once: A quicker way to all the rows, if the file turns out to allow one.
+        header_repeats: How often the header has come again in the rows read so far.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)
     tidy: Callable[[str], str] = str
     at_once: Callable[[], Coded | None] = lambda: None
+    header_repeats: int = 0
 
     def number(self, cell: str) -> float:
         """The finite number in a cell. Raises `ValueError` if it holds none."""
@@ -50,8 +52,8 @@ class Table:
         """A row's place, to start an error with."""
         return f"{self.name}, {self.unit} {line}"
 
-    def peek(self, count: int) -> list[list[str]]:
-        """The cells of the next rows, which stay in `rows`."""
+    def peek(self, count: int) -> list[Row]:
+        """The next rows, which stay in `rows`."""
         head = list(islice(self.rows, count))
         self.rows = chain(head, self.rows)
-        return [cells for _, cells in head]
+        return head

@@ -1,6 +1,5 @@
 """A CSV with a row on each line and no quotes, which Arrow splits several times as fast."""
 
-from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -17,9 +16,8 @@ _MOST_BYTES = 250_000_000  # Arrow holds a text again each time that it recurs.
 
 def read_unquoted(table: Table, stream: TextIO, separator: str) -> Coded | None:
     """What `table.rows` would give, or None at any sign that it might give something else."""
-    head = list(islice(table.rows, 1))
-    table.rows = chain(head, table.rows)
-    if not head or len(table.columns) < 2 or Path(stream.name).stat().st_size > _MOST_BYTES:
+    head, is_large = table.peek(1), Path(stream.name).stat().st_size > _MOST_BYTES
+    if not head or table.header_repeats or len(table.columns) < 2 or is_large:
         return None
     first = head[0][0]
     try:

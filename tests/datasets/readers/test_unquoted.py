@@ -45,3 +45,13 @@ def test_both_ways_give_the_same_rows(odd, save, monkeypatch):
         assert (at_once is not None) == (odd == "none")
         assert len(expected[0]) >= 150
         assert at_once is None or cells_of(table, at_once) == expected
+
+
+@pytest.mark.parametrize("position", [0, 1, 100, 150])
+def test_a_repeated_header_is_noted_wherever_it_stands(position, save):
+    header, lines = "item,rater,rating", [f"i{n // 3},r{n % 3},{n % 5}" for n in range(150)]
+    lines.insert(position, header)
+    with open_part(save("\n".join([header, *lines, ""]).encode()), ReadOptions()) as table:
+        rows, _ = table.at_once() or _row_by_row(table)
+    assert len(rows) == 150
+    assert table.notes == ["Skipped 1 repeat of the header."]
