@@ -135,17 +135,24 @@ def _mixed(entry: Mixture) -> _Made:
     shares = np.array(entry.shares or best_shares(parts["dev"], gold))
     mixed = {part: np.tensordot(shares, stacked, 1) for part, stacked in parts.items()}
     kept = np.flatnonzero(shares)
-    used = [runs.facts(name) for runs, name in (members[n] for n in kept)]
+    facts = {entry.members[n]: members[n][0].facts(members[n][1]) for n in kept}
+    used = list(facts.values())
     alone = {name: rps(gold, one["dev"]) for name, one in zip(entry.members, each, strict=True)}
     return {
         "mixture": {entry.members[n]: shares[n] for n in kept},
         "members_dev_rps": {name: round(costs.mean(), 6) for name, costs in alone.items()},
         "dev_rps": [round(rps(gold, mixed["dev"]).mean(), 6)],
         "saw_test_pairs": any(one["saw_test_pairs"] for one in used),
-        "training_seconds": [sum(sum(one["training_seconds"]) for one in used)],
+        "training_seconds": [_seconds_in_all(facts)],
         "hardware": used[0]["hardware"],
         "versions": used[0]["versions"],
     }, {part: np.log(values[None]).astype(np.float32) for part, values in mixed.items()}
+
+
+def _seconds_in_all(records: Mapping[str, Mapping[str, Any]]) -> int:
+    """A record's time includes that of the run that it starts from, which counts only once."""
+    counted = {one.get("starts_from") for one in records.values()}
+    return sum(sum(one["training_seconds"]) for name, one in records.items() if name not in counted)
 
 
 def _distributions(runs: Recorded, name: str, calibrate: bool) -> dict[str, Floats]:

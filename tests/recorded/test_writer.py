@@ -88,6 +88,18 @@ def test_shares_chosen_on_dev_beat_each_member_there(sts, results, monkeypatch):
         assert facts["members_dev_rps"][name] == pytest.approx(kept["members_dev_rps"][name], 1e-3)
 
 
+def test_a_run_and_its_head_cost_a_mixture_no_more_than_the_head(sts, results, monkeypatch):
+    members = ("large-soft", "large-head", "soft")
+    for name in members:
+        shutil.copytree(REAL / MAIN / name, results / MAIN / name)
+    monkeypatch.setitem(CATALOGUE[MAIN].entries, "mine", Mixture("Mine", members, (0.2, 0.5, 0.3)))
+    record("mine")
+    [mine], [head], [soft] = (
+        Recorded.open().facts(name)["training_seconds"] for name in ("mine", *members[1:])
+    )
+    assert mine == head + soft
+
+
 def test_a_mixture_of_all_runs_is_no_worse_on_dev_than_one_of_some():
     every, some = (reader.records()[name].facts for name in ("best-all", "best-unseen"))
     assert tuple(every["members_dev_rps"]) == CATALOGUE[MAIN].entries["best-all"].members
