@@ -66,8 +66,8 @@ say(f"The recorded runs are {', '.join(runs.records)}.")
 # trained, any difference from the paper would be a fault in our split, calibration or metrics.
 #
 # The paper's other rows start from roberta-large, a backbone with 355 million weights. We trained
-# its Soft model once, with the settings that its text gives. `by_slice` calibrates a run as the
-# paper does, which turns Soft into Soft-Cal. **We haven't trained its Hard model** at this size.
+# its Hard and Soft models once each, with the settings that its text gives. `by_slice` calibrates a
+# run as the paper does: it gives Hard a width, and turns Soft into Soft-Cal.
 
 
 # %%
@@ -76,14 +76,15 @@ def rho_on_stsb(run):
     return [stats.spearmanr(logits.scores(scale), runs.benchmark["test"].scores).statistic]
 
 
-large = "large-soft"
 baseline = runs.by_slice("baseline", "Baseline")
 ours = {
     "Baseline": baseline,
-    "Soft": runs.uncalibrated(large, "Soft"),
-    "Soft-Cal": runs.by_slice(large, "Soft-Cal"),
+    "Hard": runs.by_slice("large-hard", "Hard"),
+    "Soft": runs.uncalibrated("large-soft", "Soft"),
+    "Soft-Cal": runs.by_slice("large-soft", "Soft-Cal"),
 }
-on_stsb = {"Baseline": rho_on_stsb("baseline"), "Soft": rho_on_stsb(large)}
+run_of = {"Baseline": "baseline", "Hard": "large-hard", "Soft": "large-soft"}
+on_stsb = {row: rho_on_stsb(run) for row, run in run_of.items()}
 tables.table_one(list(ours.values()), on_stsb, quoted=True)
 
 # %% [markdown]
@@ -111,11 +112,11 @@ holds(
 )
 holds(
     "of the trained rows, only Soft-Cal's ρ reproduces",
-    lambda: list(beside["Inside our interval?"])[2:] == ["No", "No", "No", "Yes"],
+    lambda: list(beside["Inside our interval?"])[2:] == ["No"] * 5 + ["Yes"],
 )
 
 # %% [markdown]
-# Soft-Cal's ρ reproduces. The other three figures of the trained rows don't, and ours are worse.
+# Soft-Cal's ρ reproduces. The other five figures of the trained rows don't, and ours are worse.
 #
 # ## Why the gap?
 #
@@ -130,7 +131,7 @@ def probabilities(run, part):
 
 averages = {
     "Raters": dev.distributions.mean(axis=0),
-    "Soft, roberta-large": probabilities(large, "dev").mean(axis=0),
+    "Soft, roberta-large": probabilities("large-soft", "dev").mean(axis=0),
     "Soft, roberta-base": probabilities("soft", "dev").mean(axis=0),
 }
 Table(pd.DataFrame(averages, scale.labels).T, "Each label's mean probability on dev.", ".1%")
@@ -151,37 +152,60 @@ holds("roberta-large drops labels 0 and 5", lambda: list(np.flatnonzero(kept < 0
 #
 # ## The paper's three questions
 #
-# The paper asks (1) whether training on the ratings brings predictions closer to them, (2) whether
-# that costs accuracy on the mean, and (3) whether Soft beats Hard. For the first two, compare our
-# large Soft with the Baseline: once with the paper's oracle, and once with a deployable
-# calibration.
+# The paper asks (1) whether its models come closer to the ratings than the Baseline, (2) whether
+# that costs accuracy in ranking the pairs, and (3) whether it is better to train on the ratings, as
+# Soft does, or to add a width afterwards, as Hard does. We ask each twice on roberta-large: with
+# the paper's oracle, and with a deployable calibration.
 
 # %%
 calibration = LabelRegression()  # Or GlobalWidth(), or any other of chapter 8.
-large_alone = runs.calibrated(large, calibration, "Calibrated Soft")
-baseline_alone = runs.calibrated("baseline", calibration, "Calibrated Baseline")
+deployable = {
+    row: runs.calibrated(run, calibration, f"Calibrated {row}") for row, run in run_of.items()
+}
 
 metrics = ["emd_paper", "rps", "spearman"]
-pairs = [(ours["Soft-Cal"], baseline), (large_alone, baseline_alone)]
-tables.differences(pairs, metrics, "Soft on roberta-large against the Baseline, on test.")
+pairs = [(ours[row], baseline) for row in ("Hard", "Soft-Cal")]
+pairs += [(deployable[row], deployable["Baseline"]) for row in ("Hard", "Soft")]
+tables.differences(pairs, metrics, "Our runs on roberta-large against the Baseline, on test.")
 
 # %% tags=["remove-input"]
 verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
 holds(
-    "the large Soft is further from the raters",
-    lambda: {*verdicts[0][:2], *verdicts[1][:2]} == {"worse"},
+    "both models are further from the raters than the Baseline",
+    lambda: all(a.minus(b, m).value > 0 for a, b in pairs for m in metrics[:2]),
 )
-holds("it leads on ρ only by the oracle", lambda: [v[2] for v in verdicts] == ["better", "unclear"])
+holds("clearly so for Soft", lambda: {*verdicts[1][:2], *verdicts[3][:2]} == {"worse"})
+holds("only Soft-Cal leads on ρ", lambda: [v[2] == "better" for v in verdicts] == [0, 1, 0, 0])
+holds("the Baseline leads on STS-B", lambda: max(on_stsb, key=on_stsb.get) == "Baseline")
 
 # %% [markdown]
-# 1. Not for this run. It is further from the raters than the Baseline, with the oracle or without.
-# 2. Soft-Cal ranks the pairs better than the Baseline, as the paper reports. But the lead goes when
-#    the oracle does. A temperature chosen by a pair's own slice moves its score towards its
-#    ratings, while the Baseline's score is left alone.
+# **1. Are they closer to the ratings?** Not these runs. Neither beats the Baseline on δ-EMD or RPS,
+# with the oracle or without. Soft is clearly behind. Hard is a little behind, by a gap that is
+# clear only with the oracle, and then narrowly.
 #
-# The third question needs a Hard model, and we have those only on smaller backbones: the paper's
-# settings on roberta-base, which is about a third of the size, with one seed, and this book's
-# laptop settings on MiniLM, which is far smaller again, with five.
+# **2. Does the ranking suffer?** Not clearly, on this data. Soft-Cal even ranks the pairs better
+# than the Baseline, as the paper reports. But that lead goes when the oracle does: a temperature
+# chosen by a pair's own slice moves its score towards its ratings, while the Baseline's score is
+# left alone. On STS-B, in the chapter's first table, the Baseline leads, as it does in the paper.
+
+# %%
+pairs = [(ours[row], ours["Hard"]) for row in ("Soft", "Soft-Cal")]
+pairs.append((deployable["Soft"], deployable["Hard"]))
+tables.differences(pairs, metrics, "Soft against Hard on roberta-large, on test.")
+
+# %% tags=["remove-input"]
+verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+holds("Hard beats Soft on every score", lambda: {*verdicts[0], *verdicts[2]} == {"worse"})
+holds("Soft-Cal beats Hard only on ρ", lambda: verdicts[1] == ["worse", "worse", "better"])
+
+# %% [markdown]
+# **3. Soft or Hard?** Hard beats the uncalibrated Soft, as the paper reports, though only Hard has
+# the oracle there. The paper's main result, that Soft-Cal then overtakes Hard, holds for ρ and is
+# reversed for δ-EMD. With no oracle on either side, Hard wins on all three scores.
+#
+# But this Soft had dropped two labels, and each model is one run. For a second opinion we have the
+# paper's settings on roberta-base, with one seed, and this book's laptop settings on MiniLM, which
+# is far smaller again, with five.
 
 # %%
 backbones = {"roberta-base": ("hard", "soft"), "MiniLM": ("minilm-hard", "minilm-soft")}
@@ -206,8 +230,7 @@ holds(
 
 # %% [markdown]
 # The brackets allow only for the choice of test items, and the ± shows how much the seeds differ.
-# Every row has a worse δ-EMD than its quoted one. But the paper's answer is an order: Soft-Cal
-# beats Hard. Does that hold here?
+# Every row has a worse δ-EMD than its quoted one. Does Soft-Cal at least beat Hard here?
 #
 # ## One seed can mislead
 #
@@ -266,8 +289,8 @@ holds("MiniLM's seeds decide nothing", lambda: {*verdicts[2], *verdicts[3]} == {
 # %% [markdown]
 # On MiniLM, five seeds can't tell Soft from Hard, so they neither confirm the paper's order nor
 # refute it. On roberta-base, Soft-Cal beats Hard on δ-EMD and ρ, as in the paper, and its lead goes
-# when the oracle does. But that is one seed each, and MiniLM has just shown how far one seed can
-# stray.
+# when the oracle does. But that is one seed each, as on roberta-large, and MiniLM has just shown
+# how far one seed can stray.
 #
 # ## A head on a frozen encoder
 #
@@ -281,22 +304,26 @@ diagrams.frozen_encoder()
 # %% [markdown]
 # The run `frozen` does this with the Baseline's encoder, and trains its head with soft
 # cross-entropy. It reads each pair in both orders and averages the vectors, so swapping the
-# sentences changes nothing. The run `large-head` puts the same head on the encoder of our large
-# Soft, and reads one order. Does that encoder know more than Soft's answers show?
+# sentences changes nothing. Two more runs put the same head on the encoders of our large Soft and
+# Hard, and read one order. Do those encoders know more than their models' answers show?
 
 # %%
-large_head = runs.calibrated("large-head", calibration, "New head on Soft's encoder")
-pairs = [(large_head, large_alone), (large_head, baseline_alone)]
+on_soft = runs.calibrated("large-head", calibration, "New head on Soft's encoder")
+on_hard = runs.calibrated("large-hard-head", calibration, "New head on Hard's encoder")
+pairs = [(on_soft, deployable["Soft"]), (on_hard, deployable["Hard"])]
+pairs += [(on_soft, deployable["Baseline"]), (on_soft, on_hard)]
 tables.differences(pairs, metrics, "On test. All are deployable.")
 
 # %% tags=["remove-input"]
 verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
-holds("the new head beats Soft", lambda: set(verdicts[0]) == {"better"})
-holds("and the Baseline on RPS and ρ", lambda: verdicts[1][1:] == ["better", "better"])
+holds("each new head beats its model", lambda: {*verdicts[0], *verdicts[1]} == {"better"})
+holds("Soft's beats the Baseline on RPS and ρ", lambda: verdicts[2][1:] == ["better", "better"])
+holds("the two heads can't be told apart", lambda: set(verdicts[3]) == {"unclear"})
 
 # %% [markdown]
-# It does. With a new head and a proper loss, it beats Soft on all three scores, and the Baseline on
-# RPS and ρ.
+# They do. With a new head and a proper loss, each beats its own model on all three scores, and
+# Soft's encoder now beats the Baseline on RPS and ρ. The two heads can't be told apart, so Hard's
+# lead over Soft seems to lie in their outputs, and not in what their encoders learned.
 #
 # ## Mixing two models
 #
@@ -337,7 +364,7 @@ holds("a share of .8 is near the best", lambda: on_dev[8] < min(min(on_dev) + 0.
 
 # %% [markdown]
 # The curve is nearly flat around its lowest point. The recorded run `best` takes a share of .8, and
-# `best-all` lets dev choose shares among thirteen runs. The head's design was chosen on dev too, so
+# `best-all` lets dev choose shares among fifteen runs. The head's design was chosen on dev too, so
 # its dev score is a little optimistic. Test gives the honest one.
 #
 # There is a catch. The frozen encoder was tuned on the STS Benchmark (STS-B), whose train set
@@ -400,9 +427,7 @@ tables.differences(pairs, metrics, f"On the {new.sum():,} test pairs that STS-B 
 # %% tags=["remove-input"]
 verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
 holds("both mixtures win on RPS and ρ", lambda: {*verdicts[0][1:], *verdicts[2][1:]} == {"better"})
-holds("best's decision beats the Baseline on δ-EMD", lambda: verdicts[1][0] == "better")
-lead = pairs[3][0].minus(pairs[3][1], "emd_paper")
-holds("best-unseen's lead is borderline", lambda: lead.value < 0 and abs(lead.interval[1]) < 0.002)
+holds("both decisions win on δ-EMD", lambda: verdicts[1][0] == verdicts[3][0] == "better")
 holds(
     "the quoted Soft-Cal lies between the two decisions",
     lambda: (
@@ -411,17 +436,16 @@ holds(
 )
 
 # %% [markdown]
-# No: with no oracle, and on pairs that it hasn't seen, the decision of `best` still beats the
-# Baseline on δ-EMD. Both mixtures' calibrated predictions beat it on RPS and ρ. But the decision of
-# `best-unseen` has a smaller lead on δ-EMD, with an interval that ends at about zero, and it stays
-# behind the quoted Soft-Cal.
+# No. With no oracle, and on pairs that they haven't seen, both mixtures beat the Baseline: their
+# decisions on δ-EMD, and their calibrated predictions on RPS and ρ. But the decision of
+# `best-unseen` has the smaller lead, and on the whole test set it stays behind the quoted Soft-Cal.
 #
 # ## What does it cost?
 
 # %%
 costed = {run: runs.calibrated(run, calibration) for run in ("minilm-hard", "minilm-ce")}
 costed |= {"frozen": frozen, "best": best, "best-unseen": unseen}
-costed[large] = runs.calibrated(large, calibration)
+costed |= {run: runs.calibrated(run, calibration) for run in ("large-hard", "large-soft")}
 picture, axes = plots.figure(
     "A head on an already tuned encoder beats our longer runs",
     "Each deployable system's test RPS against its minutes of training, with a mark a seed.",
@@ -429,7 +453,7 @@ picture, axes = plots.figure(
     y="RPS on test (lower is better)",
     height=4,
 )
-for marker, (run, system) in zip("o^sDvP", costed.items(), strict=True):
+for marker, (run, system) in zip("o^sDvPX", costed.items(), strict=True):
     minutes = np.array(runs.facts(run)["training_seconds"]) / 60
     axes.plot(minutes, system.evaluation.by_seed["rps"], marker, label=system.label)
 axes.axhline(rps_floor(test), color="black", linestyle="--", label="Noise floor")

@@ -129,7 +129,7 @@ def test_the_contributing_pages_data_set_and_calibrator(generated, tmp_path):
 def test_the_readmes_figures_are_the_stored_ones():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     stored = {one["system"]: one for one in stored_scores() + stored_controls()}
-    papers = ("baseline", "large-soft-cal", "soft-cal")
+    papers = ("baseline", "large-soft-cal", "large-hard")
     for name in (*papers, "Text-blind", "best", "best-emd", "best-unseen-emd"):
         cells = (figure(m, stored[name][m]) for m in ("emd_paper", "rps", "spearman"))
         assert f"| {' | '.join(cells)} |" in readme

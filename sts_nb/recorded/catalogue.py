@@ -78,21 +78,22 @@ def _papers_pair(prefix: str, backbone: str, parameters: dict[str, Any]) -> dict
     }
 
 
+def _head_on(run: str, title: str) -> Trained:
+    head = {"profile": "frozen", "backbone": Recipe.backbone, "bf16": True, "both_orders": False}
+    return Trained(title, "soft-ce", head, starts_from=run, forms=_WITH_EMD)
+
+
 _UNSEEN = (
-    *("large-soft", "large-head", "hard", "soft", "minilm-hard", "minilm-soft", "minilm-ce"),
+    *("large-hard", "large-hard-head", "large-soft", "large-head"),
+    *("hard", "soft", "minilm-hard", "minilm-soft", "minilm-ce"),
     *("encoders/bi", "encoders/cross"),
     *("fine-tuned/bi", "fine-tuned/corn", "fine-tuned/dirichlet-multinomial"),
 )
 _ON_SOFT_STS: dict[str, Entry] = {
     "baseline": Trained("Baseline", "baseline", _PAPER, forms=_HARD),
     **_papers_pair("large-", "roberta-large", _PAPER | {"bf16": True}),
-    "large-head": Trained(
-        "Head on Soft's roberta-large",
-        "soft-ce",
-        {"profile": "frozen", "backbone": Recipe.backbone, "bf16": True, "both_orders": False},
-        starts_from="large-soft",
-        forms=_WITH_EMD,
-    ),
+    "large-head": _head_on("large-soft", "Head on Soft's roberta-large"),
+    "large-hard-head": _head_on("large-hard", "Head on Hard's roberta-large"),
     **_papers_pair(
         "", "roberta-base", _PAPER | {"backbone": "FacebookAI/roberta-base", "bf16": True}
     ),
