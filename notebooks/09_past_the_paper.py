@@ -121,7 +121,8 @@ holds(
 # ## Why the gap?
 #
 # A model that fits the data gives each label, on average, about the share that the raters gave it.
-# That is quick to check on dev.
+# That is quick to check on dev. For comparison, we also trained both models on roberta-base, which
+# has 125 million weights.
 
 
 # %%
@@ -146,9 +147,10 @@ holds("roberta-large drops labels 0 and 5", lambda: list(np.flatnonzero(kept < 0
 # near zero, so is the gradient that would bring it back. Adding a little cross-entropy to the loss
 # [cures this in a small model](../book/reference/parameters.md#a-dropped-label).
 #
-# We can't say why the paper's runs did better. Its code leaves the learning rate at a library's
-# default, five times the rate in its text, and we followed the text. It also averages five seeds,
-# and our one may be unlucky. We have tested neither explanation at this size.
+# That can't be the whole gap, since Hard has no labels to drop and falls short too. Two other
+# causes are possible. The paper's code leaves the learning rate at a library's default, five times
+# the rate in its text, and we followed the text. The paper also averages five seeds, and our one
+# may be unlucky. We have tested neither at this size.
 #
 # ## The paper's three questions
 #
