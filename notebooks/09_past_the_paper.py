@@ -147,7 +147,7 @@ holds("roberta-large drops labels 0 and 5", lambda: list(np.flatnonzero(kept < 0
 # near zero, so is the gradient that would bring it back. Adding a little cross-entropy to the loss
 # [cures this in a small model](../book/reference/parameters.md#a-dropped-label).
 #
-# That can't be the whole gap, since Hard has no labels to drop and falls short too. Two other
+# Dropped labels can't be the whole gap, since Hard has none to drop and falls short too. Two other
 # causes are possible. The paper's code leaves the learning rate at a library's default, five times
 # the rate in its text, and we followed the text. The paper also averages five seeds, and our one
 # may be unlucky. We have tested neither at this size.
