@@ -170,8 +170,13 @@ pairs = [(ours[row], baseline) for row in ("Hard", "Soft-Cal")]
 pairs += [(deployable[row], deployable["Baseline"]) for row in ("Hard", "Soft")]
 tables.differences(pairs, metrics, "Our runs on roberta-large against the Baseline, on test.")
 
+
 # %% tags=["remove-input"]
-verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+def verdicts_of(pairs):
+    return [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+
+
+verdicts = verdicts_of(pairs)
 holds(
     "both models are further from the raters than the Baseline",
     lambda: all(a.minus(b, m).value > 0 for a, b in pairs for m in metrics[:2]),
@@ -196,7 +201,7 @@ pairs.append((deployable["Soft"], deployable["Hard"]))
 tables.differences(pairs, metrics, "Soft against Hard on roberta-large, on test.")
 
 # %% tags=["remove-input"]
-verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+verdicts = verdicts_of(pairs)
 holds("Hard beats Soft on every score", lambda: {*verdicts[0], *verdicts[2]} == {"worse"})
 holds("Soft-Cal beats Hard only on ρ", lambda: verdicts[1] == ["worse", "worse", "better"])
 
@@ -282,7 +287,7 @@ for name, (hard_run, soft_run) in backbones.items():
 tables.differences(pairs, metrics, "Soft against Hard, on test. Unmarked rows are deployable.")
 
 # %% tags=["remove-input"]
-verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+verdicts = verdicts_of(pairs)
 holds("Soft-Cal wins on three seeds", lambda: (d < 0).sum() == 3 and d.mean() > 0)
 holds("roberta-base's Soft-Cal beats Hard", lambda: verdicts[0] == ["better", "worse", "better"])
 holds("its deployable Soft loses", lambda: set(verdicts[1]) == {"worse"})
@@ -317,7 +322,7 @@ pairs += [(on_soft, deployable["Baseline"]), (on_soft, on_hard)]
 tables.differences(pairs, metrics, "On test. All are deployable.")
 
 # %% tags=["remove-input"]
-verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+verdicts = verdicts_of(pairs)
 holds("each new head beats its model", lambda: {*verdicts[0], *verdicts[1]} == {"better"})
 holds("Soft's beats the Baseline on RPS and ρ", lambda: verdicts[2][1:] == ["better", "better"])
 holds("the two heads can't be told apart", lambda: set(verdicts[3]) == {"unclear"})
@@ -427,7 +432,7 @@ pairs = [(one.on(new), baseline.on(new)) for one in (best, best_emd, unseen, uns
 tables.differences(pairs, metrics, f"On the {new.sum():,} test pairs that STS-B train lacks.")
 
 # %% tags=["remove-input"]
-verdicts = [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+verdicts = verdicts_of(pairs)
 holds("both mixtures win on RPS and ρ", lambda: {*verdicts[0][1:], *verdicts[2][1:]} == {"better"})
 holds("both decisions win on δ-EMD", lambda: verdicts[1][0] == verdicts[3][0] == "better")
 holds(
