@@ -17,6 +17,18 @@
 # uses a single parameter that spreads a prediction out or sharpens it. We call that parameter the
 # **width**.
 
+# %% tags=["install", "remove-cell"]
+# In Colab, this cell installs the book's package. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+from IPython import get_ipython
+
+_repository = ""
+if "google.colab" in sys.modules and not find_spec("sts_nb"):
+    _repository = _repository or input("This book's address (https://github.com/OWNER/NAME): ")
+    get_ipython().run_line_magic("pip", f"install --quiet git+{_repository.strip()}")
+
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 profile = "laptop"  # smoke, laptop, frozen or paper
 dataset = None  # A data set's name or a file of ratings. None is the book's own data.

@@ -17,6 +17,7 @@ from sts_nb.experiments.study import Study
 from sts_nb.formatting import escape
 from sts_nb.progress import notify
 from sts_nb.publish import landing
+from sts_nb.publish.parameters import filled_in
 from sts_nb.publish.table import as_html
 from sts_nb.sources import sources
 
@@ -74,6 +75,8 @@ def lay_out(study: Study, stage: Path) -> list[Path]:
         for cell in notebook.cells:
             if cell.cell_type == "markdown" and not is_ours:
                 cell.source = without_dead_links(cell.source, pages)
+            if "install" in cell.metadata.get("tags", []) and "repository_url" in theme:
+                cell.source = filled_in(cell.source, {"_repository": theme["repository_url"]})
         nbformat.write(notebook, stage / chapter)
     return chapters
 
@@ -102,7 +105,7 @@ def _offer_colab(theme: dict[str, Any], repository: dict[str, str]) -> list[str]
     theme["repository_url"], theme["repository_branch"] = address, repository.get("branch", "main")
     theme["use_repository_button"] = True
     theme["launch_buttons"] = {"colab_url": "https://colab.research.google.com"}
-    return [f"In Colab, first run: %pip install git+{address}"]
+    return [f"In Colab, a chapter's first cell installs the book from {address}"]
 
 
 def _keep_to_the_data(contents: Any, study: Study) -> None:

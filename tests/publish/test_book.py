@@ -130,7 +130,7 @@ def one_chapter(tmp_path, monkeypatch):
 
     def write(cell):
         notebook = nbformat.read(ROOT / "notebooks/01_data.ipynb", 4)
-        notebook.cells = [*notebook.cells[:3], cell]
+        notebook.cells = [*notebook.cells[:4], cell]
         nbformat.write(notebook, sources / "notebooks/01_data.ipynb")
 
     return write

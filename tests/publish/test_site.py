@@ -254,7 +254,7 @@ def test_a_chapter_opens_in_colab(tab):
         "href",
         "https://colab.research.google.com/github/example/sts-nb/blob/main/notebooks/02_agreement.ipynb",
     )
-    expect(tab.locator(".extra_footer")).to_contain_text(f"%pip install git+{REPOSITORY}")
+    expect(tab.locator(".extra_footer")).to_contain_text(f"installs the book from {REPOSITORY}")
 
 
 def test_the_explorer_works_by_keyboard(tab):
