@@ -1,5 +1,6 @@
 """Learning from annotator disagreement: the tested helpers behind the book."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from sts_nb.workflows.results import recorded_results
     from sts_nb.workflows.score import score_report
     from sts_nb.workflows.train import train
+
+# In a notebook, Hugging Face's libraries have tqdm look for widgets, and it warns if there are
+# none. We want none: a widget on a page would load scripts from another host.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 __all__ = [
     "Aggregation",
