@@ -57,6 +57,13 @@ class Blueprint:
     seed: int = PAPER_SEEDS[0]
 
     @property
+    def inputs(self) -> dict[str, Any]:
+        """What names its run. `clip_norm` is newer than stored runs, so it counts only if set."""
+        return asdict(
+            self, dict_factory=lambda pairs: dict(p for p in pairs if p != ("clip_norm", 0))
+        )
+
+    @property
     def saw_sts_benchmark(self) -> bool:
         """What a teacher saw counts too."""
         inherited = self.teacher is not None and self.teacher.saw_sts_benchmark
@@ -81,7 +88,7 @@ class AlignedRun:
     @cached_property
     def folder(self) -> Path:
         """The kept weights, and `run.json`."""
-        inputs = [TRAINER_VERSION, asdict(self.blueprint), self.backbone.revision]
+        inputs = [TRAINER_VERSION, self.blueprint.inputs, self.backbone.revision]
         name = f"aligned-{fingerprint([*inputs, self._train.texts, self._train.counts.tolist()])}"
         with self.store._locked(name):
             if not (self.store.root / name / "model").exists():
@@ -171,7 +178,7 @@ class AlignedRun:
             "objective": "soft-ce",
             "backbone": self.backbone.name,
             "revision": self.backbone.revision,
-            "blueprint": asdict(plan),
+            "blueprint": plan.inputs,
             "seeds": [plan.seed],
             "dev_checks": history.checks,
             "training_seconds": [round(self._cache.seconds(items) + history.seconds)],

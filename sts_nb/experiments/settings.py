@@ -124,6 +124,12 @@ PROFILES = {
         baseline="cross-encoder/stsb-distilroberta-base",
     ),
     "paper": Settings("paper", Recipe(), PAPER_SEEDS, baseline="cross-encoder/stsb-roberta-large"),
+    "authors": Settings(
+        "authors",
+        Recipe(learning_rate=5e-5, weight_decay=0.0, clip_norm=1.0),
+        PAPER_SEEDS,
+        baseline="cross-encoder/stsb-roberta-large",
+    ),
 }
 
 

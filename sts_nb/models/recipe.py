@@ -20,7 +20,13 @@ _CHOICES = {
     "architecture": ("cross", "bi"),
 }
 # Newer than the first runs, whose names they mustn't change, so they count only where they are set.
-_ONLY_IF_SET = ("start_at_prior", "loss_ce_weight", "min_ratings", "decoder_reads_text")
+_ONLY_IF_SET = {
+    "start_at_prior",
+    "loss_ce_weight",
+    "min_ratings",
+    "decoder_reads_text",
+    "clip_norm",
+}
 _PLACEHOLDER = re.compile(r"\{(text_[ab])\}")
 
 Matrix = tuple[tuple[float, ...], ...]
@@ -89,6 +95,7 @@ class Recipe:
             method's own number.
         decoder_reads_text: With a frozen encoder-decoder, the decoder reads the text too, and its
             last token is the summary. BART's classifiers were tuned so. It doubles the time.
+        clip_norm: Scale a batch's whole gradient down to this norm where it is longer. 0 doesn't.
     """
 
     backbone: str = "FacebookAI/roberta-large"
@@ -112,6 +119,7 @@ class Recipe:
     loss_ce_weight: float = 0.0
     min_ratings: int | None = None
     decoder_reads_text: bool = False
+    clip_norm: float = 0.0
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -128,6 +136,7 @@ class Recipe:
             ("learning_rate", 0 < self.learning_rate < 1, "between 0 and 1, such as 1e-4"),
             ("batch_size", self.batch_size >= 1, "at least 1"),
             ("weight_decay", 0 <= self.weight_decay <= 1, "from 0 to 1, such as 0.01"),
+            ("clip_norm", 0 <= self.clip_norm < math.inf, "above 0, such as 1, or 0 for none"),
             ("warmup", 0 <= self.warmup < 1, "a share of the steps, such as 0.1"),
             ("max_length", self.max_length >= 8, "at least 8"),
             ("check_every", self.check_every >= 1, "at least 1"),

@@ -195,6 +195,8 @@ class Trainer:
         share = add_gradients(network, self.objective, chosen, targets, len(batch), buckets)
         if buckets:
             buckets.finish()
+        if self.recipe.clip_norm:  # By now every process holds the whole batch's gradient.
+            torch.nn.utils.clip_grad_norm_(network.parameters(), self.recipe.clip_norm)
         optimizer.step()
         return team.add_up(share)
 
