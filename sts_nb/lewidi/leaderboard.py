@@ -1,60 +1,41 @@
-"""The leaderboard of LeWiDi 2023, quoted from Table 3 of Leonardelli et al. (2023), and its rule.
-
-A team's figure is the best of its up to five submissions on that data set.
-"""
+"""The two rankings of LeWiDi 2023, by cross-entropy and by F1, and a new system's place in them."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
+from sts_nb.lewidi import published
 from sts_nb.ratings import Ratings
 
 _TEST_ITEMS = {"hs-brexit": 168, "armis": 145, "convabuse": 840, "md-agreement": 3057}
 DATASETS = tuple(_TEST_ITEMS)
-BASELINE = "Majority class baseline"
-BASELINE_F1 = dict(zip(DATASETS, (0.84232, 0.41676, 0.74090, 0.53375), strict=True))
-"""From Tables 4 to 7."""
+BASELINE = published.BASELINE
 WITH_A_PAPER = {"hs-brexit": 0.279, "armis": 0.548, "convabuse": 0.225, "md-agreement": 0.5}
 """The lowest cross-entropy of any system that a paper describes."""
 _OURS = "Ours"
-_CROSS_ENTROPIES = {
-    "Duxy": (0.241, 0.47, 0.185, 0.472),
-    "chencheng498": (0.242, 0.47, 0.186, 0.472),
-    "king001": (0.241, 0.472, 0.187, 0.472),
-    "PALI": (0.235, 0.469, 0.193, 0.478),
-    "Colain": (0.274, 0.469, 0.193, 0.475),
-    "stce": (0.257, 0.475, 0.189, 0.516),
-    "ymf924": (0.251, 0.479, 0.214, 0.514),
-    "University at Buffalo": (0.295, 0.548, 0.229, 0.508),
-    "SafeWebUH": (0.279, 0.575, 0.236, 0.508),
-    "sananc": (0.315, 0.507, 0.224, 0.526),
-    "eevvgg": (0.328, 0.562, 0.253, 0.5),
-    "Lon-eå": (0.319, 0.666, 0.234, 0.521),
-    "CICL_DMS": (0.333, 0.613, 0.225, 0.531),
-    "ccasula": (0.314, 0.603, 0.257, 0.663),
-    "nasheedyasin": (None, None, 0.242, 0.508),
-    "Nitrogen_pump": (0.391, 0.688, 0.419, 0.648),
-    "MaChAmp": (1.018, 0.689, 0.474, 0.607),
-    "UMUTeam": (0.474, 0.713, 0.302, 0.729),
-    "Sana": (None, 0.666, None, 0.517),
-    "iLab": (0.756, 1.889, 0.497, 0.607),
-    "xiacui": (2.071, 0.685, 0.318, 0.694),
-    "corner": (0.275, None, None, None),
-    "babysong": (1.074, 11.595, 0.329, 2.665),
-    "IREL": (0.747, 4.008, None, 7.385),
-    "MIND": (1.04, 7.845, 1.137, 2.44),
-    "omaimah": (None, None, None, 0.61),
-    "rana1998al_essa": (None, None, None, 0.61),
-    "dragonfly_captain": (None, None, 0.788, None),
-    "Arguably": (2.686, None, None, None),
-    BASELINE: (2.715, 8.908, 3.484, 7.385),
-    "morlikowski": (2.992, None, None, None),
-}
+_OFFICIAL, _F1 = "cross_entropy", "f1_weighted"
+_PRINTED_PLACES = {_OFFICIAL: 3, _F1: 5}
 
 
-def quoted() -> pd.DataFrame:
-    """Teams × data sets: the test cross-entropy, or NaN where none was submitted."""
-    return pd.DataFrame(_CROSS_ENTROPIES.values(), list(_CROSS_ENTROPIES), DATASETS, dtype=float)
+def _frame(table: Mapping[str, tuple[float | None, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(table.values(), list(table), DATASETS, dtype=float)
+
+
+def quoted(metric: str = _OFFICIAL) -> pd.DataFrame:
+    """Teams × data sets: each team's best test score, or NaN where it submitted nothing.
+
+    `cross_entropy` is the paper's Table 3, and `f1_weighted` its Table 8, from 0 to 1.
+    """
+    tables = {_OFFICIAL: _frame(published.CROSS_ENTROPY), _F1: _frame(published.BEST_F1) / 100}
+    return tables[metric].round(_PRINTED_PLACES[metric])
+
+
+def f1_at_best_cross_entropy() -> pd.DataFrame:
+    """Teams × data sets, from Tables 4 to 7: the F1 of the very submissions that Table 3 ranks."""
+    return _frame(published.F1_AT_BEST_CROSS_ENTROPY) / 100
+
+
+BASELINE_F1 = {name: float(quoted(_F1)[name][BASELINE]) for name in DATASETS}
 
 
 def applies_to(gold: Ratings) -> bool:
@@ -63,16 +44,16 @@ def applies_to(gold: Ratings) -> bool:
     return len(gold) == size and set(gold.items.get("split", ())) == {"test"}
 
 
-def standings(ours: Mapping[str, float] | None = None) -> pd.DataFrame:
+def standings(ours: Mapping[str, float] | None = None, metric: str = _OFFICIAL) -> pd.DataFrame:
     """Each team's rank on each data set, their `average`, and the overall `place` by that.
 
     Ties share the best rank. A missing data set, or a score worse than the baseline's, takes the
-    baseline's rank. `ours` joins the table, rounded to three places as the others are.
+    baseline's rank. `ours` joins the table, rounded as the others are.
     """
-    scores = quoted()
+    scores = quoted(metric)
     if ours:
-        scores.loc[_OURS] = pd.Series(ours).round(3)
-    ranks = scores.rank(method="min")
+        scores.loc[_OURS] = pd.Series(ours).round(_PRINTED_PLACES[metric])
+    ranks = scores.rank(method="min", ascending=metric == _OFFICIAL)
     ranks = ranks.apply(lambda one: one.clip(upper=one[BASELINE]).fillna(one[BASELINE])).astype(int)
     average = ranks.mean(axis=1)
     return pd.DataFrame(ranks).assign(average=average, place=average.rank(method="min").astype(int))
@@ -83,7 +64,28 @@ def place(dataset: str, cross_entropy: float) -> int:
     return int(standings({dataset: cross_entropy})[dataset][_OURS])
 
 
-def overall_place(ours: Mapping[str, float]) -> tuple[int, float]:
+def places(dataset: str, cross_entropy: float, f1: float) -> dict[str, int]:
+    """A system's `place` and `f1_place` on one data set.
+
+    They are `out_of` the teams that entered it, the baseline and the system itself.
+    """
+    return {
+        "place": place(dataset, cross_entropy),
+        "f1_place": int(standings({dataset: f1}, _F1)[dataset][_OURS]),
+        "out_of": int(quoted()[dataset].count()) + 1,
+    }
+
+
+def overall_place(ours: Mapping[str, float], metric: str = _OFFICIAL) -> tuple[int, float]:
     """The overall place that these test scores would have taken, and their average rank."""
-    table = standings(ours)
+    table = standings(ours, metric)
     return int(table["place"][_OURS]), float(table["average"][_OURS])
+
+
+def overall_places(cross_entropy: Mapping[str, float], f1: Mapping[str, float]) -> dict[str, int]:
+    """As `places`, by the average rank over all four data sets."""
+    return {
+        "place": overall_place(cross_entropy)[0],
+        "f1_place": overall_place(f1, _F1)[0],
+        "out_of": len(quoted()) + 1,
+    }
