@@ -15,6 +15,7 @@ _READING: dict[str, tuple[str, bool, str]] = {
     "rater": ("COLUMN", False, "The column of rater ids."),
     "rating": ("COLUMN", True, "The ratings: a column, or several, or a pattern such as r*."),
     "text": ("COLUMN", True, "The column of texts. Give it twice for a pair."),
+    "gold": ("COLUMN", True, "A column of known answers. Repeat it for several questions."),
     "missing": ("VALUE", True, "A value that means no rating. May be repeated."),
     "labels": ("A,B,C", True, "The scale from lowest to highest, or a range such as 1..7."),
     "level": ("LEVEL", False, "nominal, ordinal, interval or ratio."),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -40,9 +41,14 @@ NAMED: dict[str, Callable[[], Ratings]] = {
 }
 
 
-def load(source: str | Path | pd.DataFrame, options: ReadOptions | None = None) -> Ratings:
-    """Load a named data set such as `soft-sts-15`, a file of ratings, or a DataFrame."""
-    options = options or ReadOptions()
+def load(
+    source: str | Path | pd.DataFrame, options: ReadOptions | None = None, **reading: Any
+) -> Ratings:
+    """Load a named data set such as `soft-sts-15`, a file of ratings, or a DataFrame.
+
+    The fields of `ReadOptions` may be given as keywords, as in `load(frame, level="nominal")`.
+    """
+    options = ReadOptions.of(options, **reading)
     return _with_content_warning(_read(source, replace(options, show_text=False)), options)
 
 

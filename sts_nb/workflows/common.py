@@ -1,7 +1,7 @@
 """What the workflows share: taking data in any form, and giving results that JSON can hold."""
 
 import math
-from dataclasses import asdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from sts_nb import datasets
 from sts_nb.datasets import ReadOptions
-from sts_nb.errors import check_choice
+from sts_nb.errors import StsNbError, check_choice
 from sts_nb.ratings import MOST_UNBINNED_LABELS, Ratings
 
 Source = str | Path | pd.DataFrame | Ratings
@@ -19,7 +19,8 @@ Report = dict[str, Any]
 _ITEMS_SHOWN, _RATINGS_SHOWN = 3, 12
 
 
-def as_ratings(data: Source, options: ReadOptions | None) -> Ratings:
+def as_ratings(data: Source, options: ReadOptions | None = None, **reading: Any) -> Ratings:
+    options = ReadOptions.of(options, **reading)
     return data if isinstance(data, Ratings) else datasets.load(data, options)
 
 
@@ -31,6 +32,14 @@ def as_groups(data: Source, options: ReadOptions | None, by: str) -> dict[str, R
     check_choice("column for --by", by, map(str, ratings.items.columns))
     values = ratings.items[by].astype(str).fillna("")
     return {value: ratings.select(values == value) for value in values.unique()}
+
+
+def as_questions(data: Source, options: ReadOptions | None = None) -> dict[str, Ratings]:
+    """Each question's ratings where a file has several, and otherwise the ratings under ""."""
+    if not isinstance(data, Ratings) and not datasets.is_named(data):
+        with suppress(StsNbError):
+            return datasets.load_groups(data, options, "question")
+    return {"": as_ratings(data, options)}
 
 
 def what_was_read(ratings: Ratings) -> Report | None:
@@ -53,7 +62,7 @@ def what_was_read(ratings: Ratings) -> Report | None:
         )
     block: Report = plain(
         {
-            **asdict(ratings.reading),
+            **{k: v for k, v in vars(ratings.reading).items() if k != "row_items"},
             "flags": ratings.reading.flags,
             "items": len(ratings),
             "ratings": len(ratings.item),

@@ -8,8 +8,16 @@
 
 from sts_nb.datasets.readers.names import text_columns
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.read import read_groups, read_ratings
+from sts_nb.datasets.readers.read import read_cells, read_groups, read_ratings
 from sts_nb.datasets.readers.sources import open_table
 from sts_nb.datasets.readers.table import Table
 
-__all__ = ["ReadOptions", "Table", "open_table", "read_groups", "read_ratings", "text_columns"]
+__all__ = [
+    "ReadOptions",
+    "Table",
+    "open_table",
+    "read_cells",
+    "read_groups",
+    "read_ratings",
+    "text_columns",
+]

@@ -12,10 +12,11 @@ from sts_nb.arrays import Ints
 from sts_nb.datasets.readers import lewidi, limits, names
 from sts_nb.datasets.readers.cells import shows_decimal_comma
 from sts_nb.datasets.readers.checks import Draft, review, with_whole_key
+from sts_nb.datasets.readers.gold import GOLD, gold_for
 from sts_nb.datasets.readers.layouts import RESHAPES, Plan, stacked
 from sts_nb.datasets.readers.options import NONE, Change, Doubt, ReadOptions
 from sts_nb.datasets.readers.propose import propose
-from sts_nb.datasets.readers.roles import is_batch
+from sts_nb.datasets.readers.roles import is_batch, named
 from sts_nb.datasets.readers.rows import chosen
 from sts_nb.datasets.readers.scales import MISSING, ScaleFinder, describe
 from sts_nb.datasets.readers.sheet import Column, Sheet, distinct, first_of, paired
@@ -56,6 +57,14 @@ def attempt(sheet: Sheet, options: ReadOptions, is_advice: bool = False) -> Atte
         return_inverse=True,
     )
     items, rater = _items(draft, rated, notes), draft.given.rater
+    for name in gold_for(draft.plan.rating, named(sheet, "gold", options.gold), sheet.columns):
+        key = sheet.key(draft.plan.item)
+        cells = _per_item(draft, name, key, list(map(str, range(distinct(key)))))
+        known = {label.casefold(): label for label in draft.scale.labels}
+        for cell in {*cells} - {""}:
+            if cell.casefold() not in known:
+                raise StsNbError(f"The known answer {cell!r} is off the scale. Check --labels.")
+        items[GOLD] = pd.array([known.get(cells[at].casefold()) for at in rated], dtype="str")
     who: Any = rater and pd.Categorical.from_codes(rater.codes, pd.Index(rater.values))
     ratings = Ratings(
         draft.scale,

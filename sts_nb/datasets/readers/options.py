@@ -38,6 +38,7 @@ class ReadOptions:
         encoding: A text file's encoding.
         show_text: Show texts that may be offensive. It applies to named data sets too.
         where: Conditions such as `aspect=meaning`. Only the rows that meet them are read.
+        gold: The column of known answers, or one for each question. It is never a rater.
 
     >>> ReadOptions(text="sentence", labels=[1, 2, 3]).labels
     ('1', '2', '3')
@@ -57,6 +58,7 @@ class ReadOptions:
     encoding: str | None = None
     show_text: bool = False
     where: tuple[str, ...] = ()
+    gold: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # Notebook parameters arrive as lists, bare strings and numbers.
@@ -87,6 +89,27 @@ class ReadOptions:
             raise StsNbError(
                 f"Unknown --encoding {self.encoding!r}. Try utf-8, cp1252 or gb18030."
             ) from None
+
+    @classmethod
+    def of(cls, options: "ReadOptions | None" = None, /, **keywords: Any) -> "ReadOptions":
+        """`options` with more of them, given as keywords. None of them may be given twice.
+
+        >>> ReadOptions.of(ReadOptions(item="id"), level="nominal").given
+        {'item': ('id',), 'level': 'nominal'}
+        """
+        if not isinstance(options, cls | None):
+            raise StsNbError(f"options must be a ReadOptions, not {options!r}. Use keywords.")
+        for name in keywords:
+            check_choice("reading option", name, vars(DEFAULTS))
+        first = options.given if options else {}
+        more = cls(**{name: value for name, value in keywords.items() if value is not None}).given
+        for name in (name for name in more if first.get(name, more[name]) != more[name]):
+            raise StsNbError(f"{name} is given twice, with different values. Give it once.")
+        return cls(**first | more)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
 
 
 class Doubt(StsNbError):

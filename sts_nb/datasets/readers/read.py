@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from sts_nb.datasets.readers import lewidi, limits
+from sts_nb.datasets.readers import lewidi, limits, names
 from sts_nb.datasets.readers.attempt import Attempt, attempt
 from sts_nb.datasets.readers.layouts import stacked
 from sts_nb.datasets.readers.options import DEFAULTS, Change, Doubt, ReadOptions
@@ -47,6 +48,14 @@ def read_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Rati
     """The ratings for each value of a column, or for each question that has its own columns."""
     sheet = prepared(load_sheet(source, options))
     if by == QUESTION and by not in map(str.casefold, sheet.columns):
+        gold = named(sheet, "gold", options.gold)
+        groups = names.grouped([c for c in sheet.columns if c not in gold], r"^.*(?= )")
+        if len(groups) > 1 and not options.rating:
+            level = {p: None if sheet[g[0]].is_numeric else "nominal" for p, g in groups.items()}
+            each = {
+                p: replace(options, rating=(p,), level=options.level or level[p]) for p in groups
+            }  # type: ignore[arg-type]
+            return {pattern.strip("* "): _read(sheet, one) for pattern, one in each.items()}
         for questions in filter(None, map(_questions, _tried(sheet, options)[1])):
             return {name: _read(sheet, replace(options, **one)) for name, one in questions.items()}
     sheet = stacked(sheet) if is_batch(sheet, options) else sheet
@@ -57,6 +66,12 @@ def read_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Rati
     limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
     rest = [c for c in options.where if named(sheet, "where", [re.split("!?=", c)[0]]) != [column]]
     return {v: _read(sheet, replace(options, where=(*rest, f"{column}={v}"))) for v in values}
+
+
+def read_cells(source: Source, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
+    """The user's own table as text, indexed by line. `Reading.row_items` has each row's item."""
+    sheet = load_sheet(source, options)
+    return pd.DataFrame({name: sheet[name].cells() for name in sheet.columns}, sheet.lines)
 
 
 def _questions(doubt: Doubt) -> dict[str, Change]:

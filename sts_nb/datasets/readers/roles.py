@@ -39,7 +39,10 @@ class Roles:
         self.sheet, self.options = sheet, options
         self.layout = "long" if sheet.stacked else options.layout
         self.free = [column for column in sheet.columns if column not in sheet.ignored]
-        self.rating = self.take(named(sheet, "rating", options.rating))
+        gold = self.take(named(sheet, "gold", options.gold))
+        self.rating = self.take(
+            [c for c in named(sheet, "rating", options.rating) if c not in gold]
+        )
         self.item = self.take(named(sheet, "item", options.item))
         self.rater = self.take(named(sheet, "rater", [options.rater]))[:1]
         self.text = self.take(self._texts())
