@@ -32,7 +32,7 @@ if "google.colab" in sys.modules and not find_spec("sts_nb"):
     get_ipython().run_line_magic("pip", f"install --quiet git+{_repository.strip()}")
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
-profile = "laptop"  # smoke, laptop, frozen or paper
+profile = "laptop"  # smoke, laptop, frozen, authors or paper
 dataset = None  # A data set's name or a file of ratings. None is the book's own data.
 # For the rest, None keeps the profile's value. The reference lists further parameters.
 backbone = None

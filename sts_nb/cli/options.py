@@ -30,7 +30,7 @@ _READING: dict[str, tuple[str, bool, str]] = {
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 profile_option = click.option(
-    "--profile", metavar="NAME", help="smoke, laptop (default), frozen or paper."
+    "--profile", metavar="NAME", help="smoke, laptop (default), frozen, authors or paper."
 )
 split_by_option = click.option(
     "--split-by",

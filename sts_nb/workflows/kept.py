@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from sts_nb.agreement import Stratifier
 from sts_nb.errors import StsNbError
-from sts_nb.experiments.settings import Settings
+from sts_nb.experiments.settings import PROFILES, Settings
 from sts_nb.experiments.systems import System
 from sts_nb.files import fingerprint
 from sts_nb.metrics import Prediction, Scorer
@@ -102,7 +102,7 @@ def _scrap(path: Path) -> Any:
             for number, one in outputs
             if one["output_type"] == "error"
         ]
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         raise StsNbError(
             f"{path} isn't a Jupyter notebook, or is cut short. Give the .ipynb file that "
             "papermill or Jupyter wrote."
@@ -134,8 +134,9 @@ def _from_document(name: str, document: Report) -> Kept:
         facts = {fact: one[fact] for fact in _FACTS}
         system = System(predictions=seeds, scorer=scorers[one["scorer"]], **facts)
         items[system] = document["scorers"][one["scorer"]]["items"]
-    parameters, figures = dict(document["parameters"]), dict(document["figures"])
-    return Kept(name, document["warning"], parameters, figures, items)
+    # A parameter that is newer than the notebook was, in effect, at its default.
+    parameters = PROFILES["paper"].parameters() | dict(document["parameters"])
+    return Kept(name, document["warning"], parameters, dict(document["figures"]), items)
 
 
 def _flattened(figures: Any, prefix: str = "") -> Iterator[tuple[str, object]]:

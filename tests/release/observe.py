@@ -2,9 +2,14 @@
 
 import inspect
 import json
+import shutil
+from contextlib import chdir
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from click.testing import CliRunner
 
 import sts_nb
@@ -30,6 +35,28 @@ COMMANDS = {
     "-p max_items 100 --json",
     "results": "results hs-brexit --json",
 }
+_REVIEWS = "reviews.csv --labels awful,poor,fair,good,superb"
+_TRAIN = "--profile smoke --backbone backbone --epochs 1 -p max_items 60 -p resamples 100 --json"
+LATER_COMMANDS = COMMANDS | {
+    "agreement-groups": f"agreement {_REVIEWS} --group a=r1,r2,r3 --group b=r4,r5,r6 --full --json",
+    "agreement-by": "agreement parts.csv --labels awful,poor,fair,good,superb --by Part --json",
+    "aggregate": f"aggregate {_REVIEWS} --method dawid-skene --out labels.csv --json",
+    "aggregate-mace": f"aggregate {_REVIEWS} --method mace --json",
+    "judge": f"judge {_REVIEWS} judges.csv --json",
+    "compare": "compare kept-a.ipynb kept-b.ipynb --json",
+    "train-raters": f"train {_REVIEWS} --out by-rater --loss rater-embeddings {_TRAIN}",
+    "train-unordered": f"train {_REVIEWS} --level nominal --out unordered {_TRAIN}",
+    "predict": "predict texts.csv --model models/raters --out predicted.csv --json",
+}
+TEXTS = ["a tall pilot finds a map", "at night"]
+LATER_MODELS = {
+    "raters": [{}, {"rater": "r5"}, {"stranger": True}],
+    "rater-heads": [{}, {"rater": "r5"}],
+    "rater-models": [{}, {"rater": "r5"}],
+    "unordered": [{}],
+    "aligned": [{}],
+}
+"""Each stored model, and the ways to ask it."""
 SAMPLE = sts_nb.load("generated-sample")
 
 
@@ -58,6 +85,37 @@ def write_inputs(folder):
     shares = (test.counts + 1) / 11
     rows = [",".join([item, *map(str, row)]) for item, row in zip(test.ids, shares, strict=True)]
     (folder / "predictions.csv").write_text("\n".join(["item,p0,p1,p2,p3,p4,p5", *rows]))
+    reviews = pd.read_csv(folder / "reviews.csv", sep=";")
+    parts = reviews.assign(Part=np.where(reviews.index < 180, "early", "late"))
+    parts.to_csv(folder / "parts.csv", index=False)
+    judges = reviews[reviews["Rater"].isin(["r1", "r6"])].drop(columns="Text")
+    judges.assign(Rater="like-" + judges["Rater"]).to_csv(folder / "judges.csv", index=False)
+    pd.DataFrame({"text": TEXTS}).to_csv(folder / "texts.csv", index=False)
+
+
+def answers(name):
+    model = sts_nb.Model.load(f"models/{name}")
+    items = PAIRS if model.texts_per_item == 2 else TEXTS
+    return [model.predict(items, **asked).to_dict("list") for asked in LATER_MODELS[name]]
+
+
+def aligned_run():
+    """The run of an alignment head in the store `runs`."""
+    from sts_nb.experiments.aligned_runs import AlignedRun, Blueprint
+    from sts_nb.experiments.store import RunStore
+    from sts_nb.models.recipe import Layers, Recipe
+
+    layers = Layers(1, (1, 2), (2,))
+    recipe = Recipe("backbone", 1, 1e-3, max_length=40, frozen_layers=layers.all, both_orders=True)
+    plan = Blueprint(recipe, layers, ("generated-sample",), most_items=32)
+    return AlignedRun(plan, RunStore.open("runs", "cpu"))
+
+
+def all_json_keys(stored, commands):
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        shutil.copytree(stored, ".", dirs_exist_ok=True)
+        write_inputs(Path())
+        return {name: json_keys(line) for name, line in commands.items()}
 
 
 def json_keys(command):
@@ -81,6 +139,25 @@ def flags():
         name: sorted(option for one in command.params for option in one.opts if option[0] == "-")
         for name, command in main.commands.items()
     }
+
+
+def exported(*packages):
+    modules = [import_module(f"sts_nb{package}") for package in packages]
+    return [f"{module.__name__}:{name}" for module in modules for name in module.__all__]
+
+
+def names(paths):
+    """Each of these names, and each public member of a class, with its arguments if it has any."""
+    for path in paths:
+        value = find(path)
+        is_error = inspect.isclass(value) and issubclass(value, Exception)
+        is_called = (inspect.isclass(value) and not is_error) or inspect.isroutine(value)
+        yield path, " ".join(arguments(value)) if is_called else None
+        for member in dir(value) if inspect.isclass(value) and not is_error else ():
+            if not member.startswith("_"):
+                inner = getattr(value, member)
+                is_method = inspect.isfunction(inner) or inspect.ismethod(inner)
+                yield f"{path}.{member}", " ".join(arguments(inner)) if is_method else None
 
 
 def find(path):

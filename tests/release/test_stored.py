@@ -1,4 +1,4 @@
-"""What users stored with the first release opens whole, and gives what it gave then."""
+"""What users stored with release 7b9d828 opens whole, and gives what it gave then."""
 
 import json
 import shutil

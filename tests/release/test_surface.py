@@ -1,20 +1,22 @@
-"""A program written against the first release still works."""
+"""A program written against any release still works."""
 
 import json
-import shutil
-import zipfile
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
-import nbformat
 import pytest
 
-from sts_nb.experiments.settings import PARAMETERS
-from sts_nb.publish.execution import execute_chapter
+from sts_nb.datasets import NAMED
+from sts_nb.experiments.settings import PARAMETERS, PROFILES
 from tests.release import observe
 
-STORED = Path(__file__).parent / "stored"
-EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
+HERE = Path(__file__).parent
+RELEASES = {"7b9d828": HERE / "stored", "d37c63e": HERE / "stored-d37c63e"}
+EXPECTED = {
+    release: json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    for release, folder in RELEASES.items()
+}
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
 def accepts_every_old_call(then, now):
@@ -45,8 +47,9 @@ def test_the_check_of_signatures_can_fail(now, accepted):
     assert accepts_every_old_call(["a", "b=", "*c="], now.split()) == accepted
 
 
-def test_every_public_name_takes_the_arguments_that_it_took():
-    for path, then in EXPECTED["names"].items():
+@each_release
+def test_every_public_name_takes_the_arguments_that_it_took(release):
+    for path, then in EXPECTED[release]["names"].items():
         if path == "sts_nb:Model":  # Its fields are private: `train` and `Model.load` make one.
             continue
         owner, _, member = path.rpartition(".")
@@ -57,42 +60,21 @@ def test_every_public_name_takes_the_arguments_that_it_took():
         assert then is None or accepts_every_old_call(then.split(), observe.arguments(found)), path
 
 
-def test_every_flag_notebook_and_parameter_is_still_there():
-    now = observe.flags()
-    for command, flags in EXPECTED["flags"].items():
+@each_release
+def test_every_flag_notebook_and_parameter_is_still_there(release):
+    then, now = EXPECTED[release], observe.flags()
+    for command, flags in then["flags"].items():
         assert set(flags) <= set(now[command]), command
-    notebooks = Path(__file__).parents[2] / "notebooks"
-    assert set(EXPECTED["notebooks"]) <= {path.name for path in notebooks.iterdir()}
-    assert set(EXPECTED["parameters"]) <= set(PARAMETERS)
+    assert set(then["notebooks"]) <= {path.name for path in HERE.glob("../../notebooks/*")}
+    for kind, known in (("parameters", PARAMETERS), ("profiles", PROFILES), ("datasets", NAMED)):
+        assert set(then.get(kind, ())) <= set(known)
 
 
-@pytest.mark.parametrize("command", observe.COMMANDS)
-def test_every_json_key_is_still_there(command, tmp_path, monkeypatch, request):
+@pytest.mark.parametrize("command", observe.LATER_COMMANDS)
+def test_every_json_key_is_still_there(command, request):
     if command == "results":
         request.getfixturevalue("tasks")
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(STORED / "backbone", "backbone")
-    observe.write_inputs(tmp_path)
-    now = observe.json_keys(observe.COMMANDS[command])
-    assert set(EXPECTED["json_keys"][command]) - set(now) == set()
-
-
-def test_a_readers_copies_of_the_chapters_still_run(tmp_path, monkeypatch):
-    """They share one kernel, since starting it takes longer than they do."""
-    monkeypatch.chdir(tmp_path)
-    with zipfile.ZipFile(STORED / "chapters.zip") as archive:
-        chapters = [nbformat.reads(archive.read(name).decode(), 4) for name in archive.namelist()]
-    assert len(chapters) == 9
-    together = nbformat.v4.new_notebook(metadata=chapters[0].metadata)
-    for chapter in chapters:
-        sources = [
-            "%reset -f",
-            *(cell.source for cell in chapter.cells if cell.cell_type == "code"),
-        ]
-        together.cells += [
-            nbformat.v4.new_code_cell(source.replace('profile = "laptop"', 'profile = "smoke"'))
-            for source in sources
-        ]
-    nbformat.write(together, "copies.ipynb")
-    execute_chapter(tmp_path / "copies.ipynb", tmp_path / "executed.ipynb", {})
-    assert (tmp_path / "executed.ipynb").read_text(encoding="utf-8").count("Profile: smoke") == 9
+    line = {command: observe.LATER_COMMANDS[command]}
+    now = observe.all_json_keys(RELEASES["d37c63e"], line)[command]
+    for then in EXPECTED.values():
+        assert set(then["json_keys"].get(command, ())) - set(now) == set()

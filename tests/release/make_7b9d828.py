@@ -1,16 +1,13 @@
-"""Writes `stored/` with a release's own code. A folder that is committed is never written again.
+"""Writes `stored/` with the first release's own code. A folder that is committed is never written again.
 
-PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/release/make_fixtures.py tests/release/stored
+PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/release/make_7b9d828.py tests/release/stored
 """
 
-import inspect
 import json
 import os
 import shutil
 import sys
-import tempfile
 import zipfile
-from importlib import import_module
 from pathlib import Path
 
 import observe
@@ -24,6 +21,7 @@ from sts_nb.experiments.recorded import Record
 from sts_nb.experiments.settings import PARAMETERS
 
 RELEASE = Path(sts_nb.__file__).parents[1]
+PACKAGES = ("", ".agreement", ".calibration", ".datasets", ".metrics")
 
 
 def backbone():
@@ -77,31 +75,6 @@ def run_and_record():
     return {"losses": run.losses, "logits": logits.values.tolist(), "ids": study.split.test.ids}
 
 
-def public_names():
-    for package in ("", ".agreement", ".calibration", ".datasets", ".metrics"):
-        module = import_module(f"sts_nb{package}")
-        for name in module.__all__:
-            path, value = f"{module.__name__}:{name}", getattr(module, name)
-            is_error = inspect.isclass(value) and issubclass(value, Exception)
-            yield path, None if is_error else " ".join(observe.arguments(value))
-            for member in dir(value) if inspect.isclass(value) and not is_error else ():
-                if not member.startswith("_"):
-                    inner = getattr(value, member)
-                    is_method = inspect.isfunction(inner) or inspect.ismethod(inner)
-                    signature = " ".join(observe.arguments(inner)) if is_method else None
-                    yield f"{path}.{member}", signature
-
-
-def json_keys(stored):
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        shutil.copytree(stored / "backbone", "backbone")
-        observe.write_inputs(Path())
-        found = {name: observe.json_keys(line) for name, line in observe.COMMANDS.items()}
-        os.chdir(stored)
-    return found
-
-
 if __name__ == "__main__":
     stored = Path(sys.argv[1]).resolve()
     stored.mkdir()
@@ -115,9 +88,9 @@ if __name__ == "__main__":
         "models": dict(models()),
         "calibrations": dict(calibrations()),
         "run": run_and_record(),
-        "names": dict(public_names()),
+        "names": dict(observe.names(observe.exported(*PACKAGES))),
         "flags": observe.flags(),
-        "json_keys": json_keys(stored),
+        "json_keys": observe.all_json_keys(stored, observe.COMMANDS),
         "notebooks": [notebook.name for notebook in notebooks],
         "parameters": list(PARAMETERS),
     }
