@@ -250,7 +250,7 @@ plots.distributions(panels, Scale.of_numbers([0, 1, 2]), title)
 # *soft cross-entropy*, since $y$ is a soft label. Hard has a different limit: these two items have
 # the same mean, so it is taught nothing that tells them apart.
 #
-# In a short run this can go further. The loss pushes outlying labels down early, and the gradient
+# In an undertrained model this can go further. The loss pushes outlying labels down early, and the gradient
 # that could bring a label back shrinks with its probability. We call it **label collapse** when a
 # model ends up almost never predicting a label that the raters use. To check for it, compare Soft's
 # mean prediction on dev with the raters' shares.
@@ -260,9 +260,15 @@ real = dev.distributions.mean(axis=0)
 predicted = [softmax(one.values, axis=1).mean(axis=0) for one in study.logits("soft", "dev")]
 collapsed = (np.min(predicted, axis=0) < real / 4) & (real > 0.02)  # In any seed.
 
-title = f"Labels that get under a quarter of their real share: {collapsed.sum()}"
+lost = np.array(scale.labels)[collapsed]
+title = f"Soft all but drops {' and '.join(lost)}" if len(lost) else "Soft still uses every label"
 series = {"Raters": real, "Soft, mean over seeds": np.mean(predicted, axis=0)}
 plots.distributions({"Dev": series}, scale, title)
+
+# %% [markdown] tags=["public-data"]
+# A label counts as dropped here if some seed gives it under a quarter of its real share. At full
+# size, that happens with the learning rate in the paper's text, and not with the higher one in its
+# code ([chapter 9](09_past_the_paper.ipynb)).
 
 # %% [markdown]
 # ## Try a loss of your own

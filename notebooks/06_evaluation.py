@@ -100,20 +100,20 @@ cost = np.array([[0, 1, 4], [1, 0, 1], [4, 1, 0]])
 emd(y, p, cost)
 
 # %% [markdown]
-# The solver behind the paper's figures takes a shortcut: it first leaves in place whatever $y$ and
-# $p$ have in common. That forces the second plan. The shortcut is harmless when no detour is
+# The solver behind the paper's figures first cancels whatever $y$ and $p$ have in common, and
+# leaves it in place. That forces the second plan. Cancelling is harmless when no detour is
 # cheaper than going direct, but with squared distances two short moves beat one long one.
 
 # %%
 common = np.minimum(y, p)
-with_shortcut = emd(y - common, p - common, cost)
+after_cancelling = emd(y - common, p - common, cost)
 
 np.testing.assert_allclose(emd(y, p, cost), emd_exact(y, p, cost))
-np.testing.assert_allclose(with_shortcut, emd_paper(y, p, cost))
-with_shortcut
+np.testing.assert_allclose(after_cancelling, emd_paper(y, p, cost))
+after_cancelling
 
 # %% [markdown]
-# So there are two versions. *δ-EMD (exact)* is the formula. *δ-EMD (paper)* takes the shortcut, is
+# So there are two versions. *δ-EMD (exact)* is the formula. *δ-EMD (paper)* cancels first, is
 # never smaller, and is the one to set beside published figures. Both are averaged by slice.
 #
 # ## The systems
@@ -189,7 +189,7 @@ results
 
 # %% [markdown]
 # The next chapter explains the last row, the noise floor, and why the text-blind oracle is worth
-# watching. The paper's own layout breaks the errors down by tercile, and averages them by slice.
+# watching. The layout of the paper's Table 1 breaks the errors down by tercile, and averages them by slice.
 
 # %%
 trained = [*ready_made, hard, soft, soft_cal]
@@ -203,10 +203,10 @@ if study.is_soft_sts:
         "This build doesn't use the published split, so the quoted rows are on other test items."
         * (not study.has_published_split),
     )
-if study.is_soft_sts and study.settings.profile != "paper":
+if study.is_soft_sts and study.settings.profile not in ("authors", "paper"):
     say(
         f"Our Hard and Soft start from {hard.backbone}, and the quoted ones from roberta-large, so",
-        "expect the digits to differ. The paper profile runs the published recipe.",
+        "expect the digits to differ. The authors profile runs the recipe in the paper's code.",
     )
 
 # %% [markdown]
@@ -272,7 +272,13 @@ pairs = [(soft, hard), (soft_cal, hard), (soft_global, hard_global)]
 tables.differences(pairs, ["emd_paper", proper], "Soft against Hard, on test.")
 
 # %% tags=["remove-input"]
-say("For new text, the last row is the one that counts.", tables.compare(*pairs[-1], proper))
+answers = {"better": "So here soft labels pay.", "worse": "So here soft labels don't pay."}
+say(
+    "For new text, the last row is the one that counts.",
+    tables.compare(*pairs[-1], proper),
+    answers.get(soft_global.minus(hard_global, proper).verdict, "So these runs can't say."),
+    "That is an answer about this backbone and this much training, and no other.",
+)
 if study.is_soft_sts:
     say(
         "The paper's answers, from the quoted rows, are these. (1) Hard and Soft-Cal both beat the",

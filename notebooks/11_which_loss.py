@@ -289,12 +289,15 @@ holds(
 # can't tell the two losses apart.
 #
 # RPS, the Dirichlet-multinomial, CORN and Jensen–Shannon all come within .002 of soft
-# cross-entropy. The paper's loss is behind. So are CORAL and the two losses on the mean, which give
+# cross-entropy. On this head, the paper's loss is behind. So are CORAL and the two losses on the mean, which give
 # each pair a single score, and so can't say that two pairs with the same mean differ in spread.
 #
-# Don't read this as proof that proper losses are best. Jensen–Shannon is improper and keeps up. And
-# the head's design was chosen while training with soft cross-entropy, which may favour that loss
-# and its relatives. What being proper does buy shows *before* calibration.
+# Don't read this as proof that proper losses are best. Jensen–Shannon is improper and keeps up. The
+# head's design was chosen while training with soft cross-entropy, which may favour that loss and
+# its relatives. And the paper's loss is slow to train: each head had about 600 updates, dev chose
+# ten times soft cross-entropy's rate for it, and with the [recipe in the paper's
+# code](09_past_the_paper.ipynb) it does well. What being proper does buy shows *before*
+# calibration.
 
 # %%
 full = [name for name in names if runs.logits(name, "test")[0].outputs > 1]
@@ -363,9 +366,10 @@ tables.differences([(one, first) for one in others], ["rps", "spearman"], "MiniL
 holds("neither wins", lambda: all(one.minus(first, "rps").verdict != "better" for one in others))
 
 # %% [markdown]
-# Neither beats soft cross-entropy. This is one seed each, and MiniLM's seeds [differ by
-# more](09_past_the_paper.ipynb) than these gaps, so it doesn't show that either is worse. Soft
-# cross-entropy is the simplest, and it is the default of `sts-nb train`.
+# Neither beats soft cross-entropy. A "worse" in this table is about one trained model against
+# another. It isn't a verdict on the loss: this is one seed each, and MiniLM's seeds [differ by
+# more](09_past_the_paper.ipynb) than these gaps. Soft cross-entropy is the simplest, and it is the
+# default of `sts-nb train`.
 #
 # ## Take-aways
 #

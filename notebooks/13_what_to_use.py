@@ -217,7 +217,8 @@ holds("any gain is under a tenth of a point", lambda: abs(gap.value) < 0.001)
 # | You have or want | Use | Why |
 # |---|---|---|
 # | English sentence pairs, and no ratings | `sts-nb predict` | The [shipped models](18_where_the_model_breaks.ipynb) need no training |
-# | Your own ratings | `sts-nb train FILE` | It fine-tunes a small cross-encoder with soft cross-entropy, which [no other loss clearly beat](11_which_loss.ipynb) |
+# | Your own ratings | `sts-nb train FILE --out MODEL` | It fine-tunes a small cross-encoder with soft cross-entropy, which [no other loss clearly beat](11_which_loss.ipynb) on a frozen encoder |
+# | The paper's own models, and a GPU | `--profile authors` | It is the [recipe that gave its Table 1](09_past_the_paper.ipynb). The one in its text trains too little |
 # | English similarity, and no GPU | `--profile frozen` | Its encoder [led the ones that we tried](12_other_encoders_and_data.ipynb). It knows only this task |
 # | Many pairs of few sentences | `-p architecture bi`, with a sentence-transformers `--backbone` | It encodes each sentence once, which is [far quicker](../book/reference/benchmarks.md) |
 # | Probabilities to act on | The calibrated prediction, which `predict` gives | It is [fitted on a proper score](08_calibrating_without_the_answer.ipynb) |

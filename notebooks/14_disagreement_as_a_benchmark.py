@@ -122,7 +122,11 @@ rows = {
     for title, runs in tasks.items()
 }
 formats = {"Ratings an item": ".1f", "Ratings of 1": ".0%", "Unanimous": ".0%"}
-Table(pd.DataFrame.from_dict(rows, orient="index"), "The four data sets.", formats)
+Table(
+    pd.DataFrame.from_dict(rows, orient="index"),
+    "The four data sets, as in the paper's Table 1.",
+    formats,
+)
 
 # %% [markdown]
 # With two labels, an item's mean *is* its soft label, so averaging loses nothing. What usually gets
@@ -135,7 +139,7 @@ Table(pd.DataFrame.from_dict(rows, orient="index"), "The four data sets.", forma
 
 # %%
 train = replace(hs_brexit.split.train, hide_text=not study.settings.reading.show_text)
-tables.items(most_contested(train, 3), "Three tweets that split the raters.")
+tables.items(most_contested(train, 3), "Three tweets that split the raters, as in its Table 2.")
 
 # %% [markdown]
 # They form two groups of three. One group is Muslim immigrants in the UK, whom the task calls the
@@ -233,8 +237,24 @@ worst = ranks.loc[leaderboard.BASELINE]
 average = ranks.fillna(worst).clip(upper=worst, axis=1).mean(axis=1)
 assert np.allclose(average, leaderboard.standings()["average"])
 
-leaders = scores.assign(**{"Average rank": average}).nsmallest(5, "Average rank")
-Table(leaders, "The five leading teams' test cross-entropy, as quoted.", {"Average rank": ".2f"})
+board = scores.assign(**{"Average rank": average}).sort_values("Average rank", kind="stable")
+Table(
+    board,
+    "The paper's Table 3: each team's test cross-entropy, as quoted.",
+    {"Average rank": ".2f"},
+)
+
+# %% [markdown]
+# The same rule on F1 gives a second ranking, the paper's Table 8.
+
+# %%
+by_f1 = leaderboard.standings(metric="f1_weighted")["place"]
+both = pd.DataFrame({"By cross-entropy": leaderboard.standings()["place"], "By F1": by_f1})
+f1_table = leaderboard.quoted("f1_weighted").rename(columns=TITLES).join(both)
+formats = dict.fromkeys(TITLES.values(), ".1%")
+Table(
+    f1_table.nsmallest(10, "By F1"), "The ten best teams' F1, as quoted, and their places.", formats
+)
 
 # %% [markdown]
 # Each team could submit five times and keep its best test score. That flatters these figures beside
@@ -245,7 +265,7 @@ Table(leaders, "The five leading teams' test cross-entropy, as quoted.", {"Avera
 # The [next chapter](15_modelling_the_raters.ipynb) builds our own entry. It is told who rated each
 # test item, though not what they gave, so it is marked *uses rater ids*. Here we sort the test
 # items by how far their raters agreed: *high* is over 5/6 of them, *mid* is from 2/3, and *low* is
-# the rest.
+# the rest. This is the paper's Figure 1, drawn for our entry.
 
 # %%
 entries = {title: runs.uncalibrated("best") for title, runs in tasks.items()}
@@ -269,7 +289,7 @@ holds("F1 falls with agreement", lambda: all(one.is_monotonic_decreasing for one
 # Where the raters split about evenly, the majority's label is close to a coin toss, and F1 measures
 # little. ArMIS has three raters, so it has no such items.
 #
-# The next figure keeps the shares. Each row takes the items with a certain share of yes, from all
+# The next figure, like the paper's Figure 2, keeps the shares. Each row takes the items with a certain share of yes, from all
 # four test sets, and shows what was predicted for them.
 
 # %%
@@ -277,11 +297,12 @@ counts = sum(
     analyses.soft_confusion(entry.scorer.gold, entry.predictions[0].probabilities)
     for entry in entries.values()
 )
+sizes = counts.sum(axis=1)
 plots.heatmap(
-    counts.div(counts.sum(axis=1), axis=0),
+    counts.div(sizes, axis=0).rename(lambda row: f"{row} ({sizes[row]:,})"),
     "Our entry (uses rater ids) is most exact on the items that few raters flag",
     x="Predicted share of label 1",
-    y="Raters' share of label 1",
+    y="Raters' share of label 1 (items)",
     unit="share of the row",
     style=".0%",
 )
@@ -293,7 +314,8 @@ holds(
 
 # %% [markdown]
 # Some of that scatter can't be avoided. A few raters are a small sample, so even a perfect model
-# would often miss their share.
+# would often miss their share. The middle row has very few items, since an odd number of raters
+# can't split evenly, so read little into it.
 #
 # ## Do the two scores agree?
 #
@@ -323,6 +345,43 @@ holds(
 # five raters could give. That leaves its answers and its F1 as they were. But it sometimes predicts
 # exactly 0 or 1, and CE punishes that heavily.
 #
+# The paper's section 4.4 asks how closely F1 follows CE across systems, at each level of agreement.
+# It reports a moderate correlation at high and mid agreement, and a weak one at low. We don't have
+# the teams' predictions, so we ask it of our own methods, with each seed as one system. The step
+# output is left out, as its CE would swamp the rest.
+
+
+# %%
+def follows(runs):
+    gold = runs.split.test
+    level, truth = analyses.agreement_levels(gold), gold.items["hard_label"].astype(int)
+    names = [name for name in runs.collection.contenders if "step" not in name]
+    seeds = [one for name in names for one in runs.uncalibrated(name).predictions]
+    found = {}
+    for n in np.unique(level):
+        at = level == n
+        costs = [cross_entropy(gold.distributions, one.probabilities)[at].mean() for one in seeds]
+        f1s = [f1_score(truth[at], one.said()[at], average="weighted") for one in seeds]
+        found[analyses.AGREEMENT_LEVELS[n]] = -np.corrcoef(costs, f1s)[0, 1]
+    return found
+
+
+following = pd.DataFrame({title: follows(runs) for title, runs in tasks.items()}).T
+Table(
+    following, "Correlation of a high F1 with a low CE, by the raters' agreement. On test.", ".2f"
+)
+
+# %% tags=["remove-input"]
+holds(
+    "F1 follows CE at mid agreement, and not at low",
+    lambda: (following["mid"] > 0.25).all() and following["low"].max() < 0.1,
+)
+
+# %% [markdown]
+# As in the paper, F1 follows CE somewhat at mid agreement, and not where the raters split. At high
+# agreement it varies with the data set. Our systems share one encoder and differ far less than the
+# teams' did, so these are rough figures.
+#
 # ## Enter it
 #
 # Export the data, predict `item,p0,p1` for the test items with any model, and score that. The
@@ -335,6 +394,12 @@ holds(
 # sts-nb predict splits/test.csv --model model --out predictions.csv
 # sts-nb score hs-brexit predictions.csv --submission entry.zip
 # ```
+#
+# ## What can't be rebuilt
+#
+# Tables 3 to 8 are quoted, and the ranks are computed from them. Figures 1 and 2 and section 4.4
+# pool the predictions of 14 teams, which aren't published with the data, so ours stand in. Nor does
+# the data hold the reasons for disagreement that the paper's appendix discusses.
 #
 # ## Take-aways
 #

@@ -330,12 +330,35 @@ holds(
 # ids. A character n-gram is a run of $n$ characters, such as "hat" in "hate". A sentence embedding
 # is an encoder's vector for the whole text. Our entry combines several models:
 #
-# 1. Fine-tune roberta-base with soft loss, or xlm-roberta-base for Arabic.
+# 1. Fine-tune an encoder with soft loss: roberta-base for MD-Agreement, and xlm-roberta-base for
+#    Arabic. The two smaller English sets start from MD-Agreement's model, and also give its vectors
+#    to step 2. HS-Brexit averages a second run, which learns its auxiliary labels too.
 # 2. Fit several logistic regressions, on frozen encoders' vectors and on n-grams
 #    {cite:p}`wang2012`. Combine them with one more regression, which learns from their predictions
 #    for items that they weren't fitted on. This is called **stacking**.
 # 3. Add a bias for each rater.
 # 4. Average the stack's log-odds with the fine-tuned model's, by a weight that dev chooses.
+#
+# Stacking is one more regression, whose features are other models' log-odds. It must learn from
+# items that those models never trained on, or it would trust whichever had memorised most. The
+# entry gets such predictions by cross-validation on train. Here we can simply use dev, and stack
+# three of the recorded heads with `fit_heads` from above.
+
+
+# %%
+def log_odds_of(part, members=("soft-loss", "majority-vote", "rater-heads")):
+    return np.hstack([np.diff(convabuse.logits(name, part)[0].values) for name in members])
+
+
+stack = fit_heads(log_odds_of("dev"), dev.distributions[:, 1:])
+stacked = expit(rater_logits(stack, log_odds_of("test")))[:, 0]
+say(
+    f"The three members get the weights {', '.join(f'{w:.2f}' for w in stack[:-1, 0])}.",
+    tables.compare(as_system("The stack", stacked, uses_rater_ids=True), pair[1], "cross_entropy"),
+)
+
+# %% [markdown]
+# And here is each step of the real entry.
 
 # %%
 steps = {
@@ -381,11 +404,11 @@ picture
 
 # %%
 ours = {name: entries[title].evaluation["cross_entropy"] for name, title in TITLES.items()}
-place, average = leaderboard.overall_place(ours)
-say(
-    *(f"{TITLES[n]}: {ce:.3f}, for place {leaderboard.place(n, ce)}." for n, ce in ours.items()),
-    f"Overall, that would have taken place {place}, with an average rank of {average:.2f}.",
-)
+f1 = {name: entries[title].evaluation["f1_weighted"] for name, title in TITLES.items()}
+places = {title: leaderboard.places(name, ours[name], f1[name]) for name, title in TITLES.items()}
+places = pd.DataFrame(places | {"Overall": leaderboard.overall_places(ours, f1)}).T
+places.columns = ["By cross-entropy", "By F1", "Out of"]
+Table(places, "The places that our entry (uses rater ids) would have taken in Tables 3 and 8.")
 
 # %% tags=["remove-input"]
 holds("it beats no winner", lambda: (pd.Series(ours) > leaderboard.quoted().min()).all())

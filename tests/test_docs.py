@@ -129,8 +129,7 @@ def test_the_contributing_pages_data_set_and_calibrator(generated, tmp_path):
 def test_the_readmes_figures_are_the_stored_ones():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     stored = {one["system"]: one for one in stored_scores() + stored_controls()}
-    papers = ("baseline", "large-soft-cal", "large-hard")
-    for name in (*papers, "Text-blind", "best", "best-emd", "best-unseen-emd"):
+    for name in ("baseline", "Text-blind", "best", "best-emd", "best-unseen-emd"):
         cells = (figure(m, stored[name][m]) for m in ("emd_paper", "rps", "spearman"))
         assert f"| {' | '.join(cells)} |" in readme
     tasks = ("hs-brexit", "armis", "convabuse", "md-agreement")
@@ -147,6 +146,13 @@ def test_the_readmes_figures_are_the_stored_ones():
         cells = (f"{one['js_distance']:.3f}"[1:] for one in chaos if one["system"] == name)
         assert f"| {' | '.join(cells)} |" in readme
     assert f"]({landing.FIGURE})" in readme
+
+
+def test_the_texts_recipe_has_its_stored_figures():
+    stored = {one["system"]: one for one in stored_scores()}
+    for name, shown in (("large-soft", 3), ("large-soft-cal", 3), ("large-hard", 2)):
+        cells = (figure(m, stored[name][m]) for m in ("emd_paper", "spearman", "rmse")[:shown])
+        assert f"| {'; '.join(cells)} |" in page("differences")
 
 
 def test_the_citation_credits_both_papers_and_every_data_set():

@@ -57,7 +57,7 @@ def book(out: str, as_json: bool, **given: Any) -> None:
 def runs(as_json: bool, **given: Any) -> None:
     """Train the book's models into the run store, and build nothing.
 
-    For several GPUs: torchrun --nproc-per-node 4 -m sts_nb runs --profile paper
+    For several GPUs: torchrun --nproc-per-node 4 -m sts_nb runs --profile authors
     """
     from sts_nb.experiments.settings import Settings
     from sts_nb.experiments.store import is_follower

@@ -76,6 +76,14 @@ def places(dataset: str, cross_entropy: float, f1: float) -> dict[str, int]:
     }
 
 
+def in_words(found: Mapping[str, int]) -> str:
+    """What `places` found. Scores stored before F1 was ranked have only the first place."""
+    by_f1 = (
+        f" of {found['out_of']}, and its F1 place {found['f1_place']}" if "out_of" in found else ""
+    )
+    return f"In LeWiDi 2023, that cross-entropy would have taken place {found['place']}{by_f1}."
+
+
 def overall_place(ours: Mapping[str, float], metric: str = _OFFICIAL) -> tuple[int, float]:
     """The overall place that these test scores would have taken, and their average rank."""
     table = standings(ours, metric)

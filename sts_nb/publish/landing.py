@@ -22,10 +22,10 @@ from sts_nb.workflows.results import stored_controls, stored_scores
 FIGURE = "book/_static/headline.png"
 _ROWS = {
     "Train prior": ("The same guess for every pair", "grey"),
-    "large-soft-belief": ("The paper's Soft, on roberta-large", "blue"),
-    "large-hard-belief": ("The paper's Hard, on roberta-large", "orange"),
-    "best-unseen": ("Our mixture of models", "green"),
-    "best": ("Our best mixture", "green"),
+    "minilm-ce": ("minilm-ce, one small model", "blue"),
+    "baseline-belief": ("Calibrated Baseline", "pink"),
+    "best-unseen": ("best-unseen, a mixture of models", "green"),
+    "best": ("best, a mixture of models", "green"),
 }
 _FEWEST_LABELS, _LONGEST_TEXT = 4, 60
 
@@ -97,8 +97,6 @@ def findings() -> dict[str, str]:
     return {
         "baseline_emd": figure("emd_paper", stored["baseline"]["emd_paper"]),
         "quoted_emd": figure("emd_paper", TABLE_1["Soft-Cal"].emd_paper[-1]),
-        "large_emd": figure("emd_paper", stored["large-soft-cal"]["emd_paper"]),
-        "large_hard_emd": figure("emd_paper", stored["large-hard"]["emd_paper"]),
         "blind_emd": figure("emd_paper", stored["Text-blind"]["emd_paper"]),
         "best_emd": figure("emd_paper", stored["best-emd"]["emd_paper"]),
         "unseen_rps": figure("rps", stored["best-unseen"]["rps"]),

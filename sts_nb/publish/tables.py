@@ -220,7 +220,8 @@ def recipe(study: Study) -> Table:
     chosen, size = settings.recipe, len(study.split.train)
     rows = {
         "Backbone": f"{backbone.name}, revision {backbone.revision[:10]}",
-        "Optimiser": f"AdamW at {chosen.learning_rate:g}, weight decay {chosen.weight_decay:g}",
+        "Optimiser": f"AdamW at {chosen.learning_rate:g}, weight decay {chosen.weight_decay:g}"
+        + (f", gradient clipped at {chosen.clip_norm:g}" if chosen.clip_norm else ""),
         "Schedule": f"Linear warm-up over {chosen.warmup:.0%} of the steps, then linear decay",
         "Length": f"{chosen.epochs} epochs: {chosen.steps(size)} batches of {chosen.batch_size}",
         "Dev checks": f"{len(chosen.check_steps(size))}, with a patience of {chosen.patience}",

@@ -2,6 +2,7 @@
 
 from sts_nb.datasets import soft_sts_15
 from sts_nb.formatting import escape, figure, interval
+from sts_nb.lewidi import leaderboard
 from sts_nb.metrics.evaluation import METRICS
 from sts_nb.models.loss_names import BY_RATER, in_words
 from sts_nb.workflows.common import Report
@@ -86,7 +87,7 @@ def model_card(report: Report) -> str:
             f"{on_label_sets(report['label_set'])}"
         )
     if "place" in test:
-        floor += f" In LeWiDi 2023, that cross-entropy would have taken place {test['place']}."
+        floor += f" {leaderboard.in_words(test)}"
     return _CARD.format(
         **report["items"],
         **recipe

@@ -144,7 +144,7 @@ def summary(system: System, rival: System | None = None) -> Report:
     if task.is_task(gold):
         report["entropy_floor"] = task.label_entropy(gold).mean()
     if leaderboard.applies_to(gold):
-        report["place"] = leaderboard.place(gold.name, ours["cross_entropy"])
+        report |= leaderboard.places(gold.name, ours["cross_entropy"], ours["f1_weighted"])
     if rival is not None:
         gaps = (ours.minus(rival.evaluation, metric) for metric in ours.metrics)
         report["against"] = {

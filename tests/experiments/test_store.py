@@ -23,6 +23,7 @@ SMALL = {
     "batch_size": 359,
     "check_every": 3,
     "patience": 9,
+    "clip_norm": 0.01,  # So low that every step is clipped, which takes the whole batch's gradient.
     "device": "cpu",
     "dropout_samples": 2,
 }

@@ -57,3 +57,16 @@ def test_a_score_takes_its_place_as_rounded(score, place):
 
 def test_a_missing_data_set_takes_the_baselines_rank():
     assert leaderboard.overall_place({"hs-brexit": 0.1})[1] == (1 + 23 + 24 + 26) / 4
+
+
+def test_a_system_is_placed_by_both_scores():
+    """Table 8 has two teams above 93% on HS-Brexit, and Table 3 has 26 entries there."""
+    assert leaderboard.places("hs-brexit", 0.2414, 0.93) == {
+        "place": 2,
+        "f1_place": 3,
+        "out_of": 27,
+    }
+    best = leaderboard.quoted("f1_weighted")
+    assert not (
+        leaderboard.f1_at_best_cross_entropy() > best.loc[leaderboard.quoted().index] + 1e-9
+    ).any(axis=None)

@@ -1,14 +1,17 @@
 """What a step asks of the device and of the other processes, and where a run starts."""
 
+from dataclasses import fields
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
+from transformers import TrainingArguments
 
 from sts_nb import StsNbError, Study
 from sts_nb.agreement import distance_matrix
+from sts_nb.experiments.settings import PROFILES
 from sts_nb.models import buckets, encoder
 from sts_nb.models.loss_names import LOSSES
 from sts_nb.models.objectives import make_objective
@@ -94,10 +97,33 @@ def test_a_little_cross_entropy_brings_back_a_dropped_label(generated):
     assert pull(0.05) == pytest.approx(0.05, abs=1e-4)
 
 
+def test_clipping_scales_the_whole_gradient_to_its_norm(study):
+    def gradient(**changes):
+        network, step = one_step(study.variant(**changes), "soft-ce")
+        step()
+        return torch.cat([weight.grad.ravel() for weight in network.parameters()])
+
+    whole = gradient()
+    limit = whole.norm().item() / 4
+    torch.testing.assert_close(gradient(clip_norm=limit), whole / 4, rtol=1e-3, atol=1e-9)
+    torch.testing.assert_close(gradient(clip_norm=8 * limit), whole)
+
+
+def test_the_authors_profile_is_the_stock_trainers_recipe():
+    stock = {one.name: one.default for one in fields(TrainingArguments)}
+    ours = PROFILES["authors"].recipe
+    assert (ours.learning_rate, ours.weight_decay, ours.clip_norm) == (
+        stock["learning_rate"],
+        stock["weight_decay"],
+        stock["max_grad_norm"],
+    )
+
+
 def test_newer_settings_count_in_a_name_only_where_they_are_set(study):
     def names(**changes):
         return np.array([study.variant(**changes).jobs(m)[0].name for m in ("hard", "soft")])
 
     assert (names(start_at_prior=True) != names()).all()
+    assert (names(clip_norm=1) != names()).all()
     assert (names(loss_ce_weight=0.05) != names()).tolist() == [False, True]
     assert (names(start_at_prior=False, loss_ce_weight=0, min_ratings=5) == names()).all()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sts_nb.cli.screens.terminal import say, show_items, show_notes, show_read, show_table
 from sts_nb.formatting import figure, interval, marked
+from sts_nb.lewidi import leaderboard
 from sts_nb.metrics.evaluation import METRICS
 from sts_nb.workflows.common import Report
 
@@ -34,7 +35,7 @@ def show_metrics(title: str, scores: Report, controls: Sequence[Report] = ()) ->
     )
     show_table(title, ["Metric", "Score", "95% interval", *names, "Floor"], rows)
     if "place" in scores:
-        say(f"\nIn LeWiDi 2023, that cross-entropy would have taken place {scores['place']}.")
+        say(f"\n{leaderboard.in_words(scores)}")
 
 
 def show_comparison(title: str, scores: Report) -> None:
