@@ -250,10 +250,10 @@ plots.distributions(panels, Scale.of_numbers([0, 1, 2]), title)
 # *soft cross-entropy*, since $y$ is a soft label. Hard has a different limit: these two items have
 # the same mean, so it is taught nothing that tells them apart.
 #
-# In an undertrained model this can go further. The loss pushes outlying labels down early, and the gradient
-# that could bring a label back shrinks with its probability. We call it **label collapse** when a
-# model ends up almost never predicting a label that the raters use. To check for it, compare Soft's
-# mean prediction on dev with the raters' shares.
+# In an undertrained model this can go further. The loss pushes outlying labels down early, and the
+# gradient that could bring a label back shrinks with its probability. We call it **label collapse**
+# when a model ends up almost never predicting a label that the raters use. To check for it, compare
+# Soft's mean prediction on dev with the raters' shares.
 
 # %%
 real = dev.distributions.mean(axis=0)

@@ -189,7 +189,8 @@ results
 
 # %% [markdown]
 # The next chapter explains the last row, the noise floor, and why the text-blind oracle is worth
-# watching. The layout of the paper's Table 1 breaks the errors down by tercile, and averages them by slice.
+# watching. The layout of the paper's Table 1 breaks the errors down by tercile, and averages them
+# by slice.
 
 # %%
 trained = [*ready_made, hard, soft, soft_cal]

@@ -289,8 +289,8 @@ holds("F1 falls with agreement", lambda: all(one.is_monotonic_decreasing for one
 # Where the raters split about evenly, the majority's label is close to a coin toss, and F1 measures
 # little. ArMIS has three raters, so it has no such items.
 #
-# The next figure, like the paper's Figure 2, keeps the shares. Each row takes the items with a certain share of yes, from all
-# four test sets, and shows what was predicted for them.
+# The next figure, like the paper's Figure 2, keeps the shares. Each row takes the items with a
+# certain share of yes, from all four test sets, and shows what was predicted for them.
 
 # %%
 counts = sum(

@@ -22,6 +22,8 @@ SPLITS = ("train", "dev", "test")
 # The columns of items that LeWiDi scores on, as its files give them.
 HARD_LABEL, SOFT_LABELS = "hard_label", ("soft_label_0", "soft_label_1")
 FURTHER_LABEL = "further: "
+GOLD = "gold"
+"""The column of items with their known answers: a label of the scale, or missing."""
 
 # A numeric scale with more points than this is treated as continuous, and binned for training.
 MOST_UNBINNED_LABELS = 21
@@ -124,7 +126,9 @@ class Reading:
         layout: A value of `--layout`.
         columns: The columns that were used, by role: item, rater, rating, text and split.
         left_out: The other columns.
-        options: The fields of a `ReadOptions` that repeats this reading.
+        options: The fields of a `ReadOptions` that declares this reading.
+        basis: `declared` by the options, `recognised` by its headers, or `assumed`, with a warning.
+        row_items: Each row's item, by its place in the file. None where a row holds several.
 
     >>> Reading("wide", {}, (), {"rating": ("r 1", "r2"), "labels": ("-1", "1")}).flags
     "--rating 'r 1' --rating r2 --labels=-1 --labels 1"
@@ -134,6 +138,8 @@ class Reading:
     columns: Mapping[str, tuple[str, ...]]
     left_out: tuple[str, ...]
     options: Mapping[str, str | tuple[str, ...]]
+    basis: str = "declared"
+    row_items: "pd.Series[str] | None" = field(default=None, repr=False, compare=False)
 
     @property
     def flags(self) -> str:

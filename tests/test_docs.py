@@ -98,7 +98,7 @@ def test_the_layouts_hold_the_same_ratings(tmp_path, monkeypatch):
     right = krippendorff.alpha([[1, 3], [2, 3]], level_of_measurement="ordinal")
     monkeypatch.chdir(tmp_path)
     file, layouts = Path("my_ratings.csv"), blocks("input-files", "text")
-    assert len(layouts) == 12
+    assert len(layouts) == 13
     for text, command in zip(layouts, blocks("input-files", "sh"), strict=True):
         file.write_text(text)
         said = CliRunner().invoke(main, [*shlex.split(command)[1:], "--json"])

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sts_nb.cli import agreement, book, export, models, scores, trust
+from sts_nb.cli import agreement, book, export, inspect, models, scores, trust
 from sts_nb.cli.console import spell_what_cannot_be_shown
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import printable
@@ -31,6 +31,7 @@ class _Commands(click.Group):
     commands=[
         book.book,
         book.runs,
+        inspect.inspect,
         agreement.agreement,
         trust.aggregate,
         trust.judge,

@@ -6,6 +6,7 @@ import sys
 
 _SPELT = {"α": "alpha", "δ": "delta", "ε": "epsilon", "κ": "kappa", "ρ": "rho", "σ": "sigma"}
 _SPELT |= {"−": "-", "–": "-", "→": "->", "≥": ">=", "≤": "<=", "∅": "tie", "…": "..."}
+_SPELT |= {"×": "x", "│": "|"}
 
 
 def _spell(error: UnicodeError) -> tuple[str, int]:

@@ -17,14 +17,21 @@ _READING: dict[str, tuple[str, bool, str]] = {
     "text": ("COLUMN", True, "The column of texts. Give it twice for a pair."),
     "gold": ("COLUMN", True, "A column of known answers. Repeat it for several questions."),
     "missing": ("VALUE", True, "A value that means no rating. May be repeated."),
+    "map": ("OLD=NEW", True, "Recode a label, as in Tie=0. May be repeated."),
     "labels": ("A,B,C", True, "The scale from lowest to highest, or a range such as 1..7."),
     "level": ("LEVEL", False, "nominal, ordinal, interval or ratio."),
-    "layout": ("LAYOUT", False, "long, wide, list, counts, transposed, one-hot or batch."),
+    "layout": (
+        "LAYOUT",
+        False,
+        "long, wide, transposed, list, counts, one-hot, batch or cross-table.",
+    ),
     "where": ("COLUMN=VALUE", True, "Read only these rows. May be repeated."),
     "duplicates": ("RULE", False, "Where a rater rated an item twice: first, last or keep."),
     "header": ("LINE", False, "The number of the line that names the columns, or none."),
     "sheet": ("NAME", False, "The sheet of a workbook."),
     "encoding": ("NAME", False, "The encoding of a text file."),
+    "separator": ("MARK", False, "What lies between a text file's cells, such as ; or tab."),
+    "strict": ("", False, "Refuse a reading that would be assumed."),
     "show_text": ("", False, "Show texts that may be offensive."),
 }
 

@@ -1,12 +1,11 @@
 """Named data sets and users' own files, all loaded as `Ratings`."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from sts_nb.datasets import (
     alt_test,
@@ -20,7 +19,9 @@ from sts_nb.datasets import (
     usts,
 )
 from sts_nb.datasets.download import DataUnavailableError
-from sts_nb.datasets.readers import ReadOptions, read_groups, read_ratings
+from sts_nb.datasets.loaded import loaded_parts
+from sts_nb.datasets.readers import ReadOptions, read_groups
+from sts_nb.datasets.readers.sources import Source
 from sts_nb.errors import StsNbError, suggest
 from sts_nb.ratings import Ratings
 
@@ -41,24 +42,39 @@ NAMED: dict[str, Callable[[], Ratings]] = {
 }
 
 
-def load(
-    source: str | Path | pd.DataFrame, options: ReadOptions | None = None, **reading: Any
-) -> Ratings:
+def load(source: Source, options: ReadOptions | None = None, **reading: Any) -> Ratings:
     """Load a named data set such as `soft-sts-15`, a file of ratings, or a DataFrame.
 
     The fields of `ReadOptions` may be given as keywords, as in `load(frame, level="nominal")`.
+    Where the reading had to be assumed, this issues a `UserWarning` that says how to declare it.
     """
-    options = ReadOptions.of(options, **reading)
-    return _with_content_warning(_read(source, replace(options, show_text=False)), options)
+    ratings = read(source, ReadOptions.of(options, **reading))
+    if ratings.reading and ratings.reading.basis == "assumed":
+        warnings.warn(ratings.warnings[0], stacklevel=2)
+    return ratings
 
 
-def load_groups(
-    source: str | Path | pd.DataFrame, options: ReadOptions | None, by: str
+def read(source: Source | Ratings, options: ReadOptions | None = None) -> Ratings:
+    """`load`, for a caller that shows `Ratings.warnings` itself."""
+    return read_parts(source, options, None)[""]
+
+
+def read_parts(
+    source: Source | Ratings, options: ReadOptions | None, by: str | None
 ) -> dict[str, Ratings]:
-    """A file's ratings for each value of the column `by`, in order of first appearance."""
+    """The ratings for each value of the column `by`, in order of first appearance.
+
+    With no `by`, they are all under "". With an empty one, they are by question if there are any.
+    """
     options = options or ReadOptions()
-    groups = read_groups(source, options, by)
-    return {value: _with_content_warning(ratings, options) for value, ratings in groups.items()}
+    if isinstance(source, Ratings):
+        return loaded_parts(source, options, by)
+    if isinstance(source, str) and source in NAMED:
+        return loaded_parts(_with_content_warning(NAMED[source](), options), options, by)
+    if isinstance(source, str) and not Path(source).suffix and not Path(source).exists():
+        raise StsNbError(f"{source!r} is neither a file nor a data set. {suggest(source, NAMED)}")
+    parts = read_groups(source, options, by)
+    return {value: _with_content_warning(ratings, options) for value, ratings in parts.items()}
 
 
 def is_named(source: object) -> bool:
@@ -72,13 +88,3 @@ def _with_content_warning(ratings: Ratings, options: ReadOptions) -> Ratings:
         return replace(ratings, hide_text=False, notes=(CONTENT_WARNING, *ratings.notes))
     note = f"{CONTENT_WARNING} They are hidden unless you pass --show-text or set show_text."
     return replace(ratings, notes=(note, *ratings.notes))
-
-
-def _read(source: str | Path | pd.DataFrame, options: ReadOptions) -> Ratings:
-    if isinstance(source, str) and source in NAMED:
-        if options != ReadOptions():
-            raise StsNbError(f"{source} has a fixed layout and scale. Leave out the file options.")
-        return NAMED[source]()
-    if isinstance(source, str) and not Path(source).suffix and not Path(source).exists():
-        raise StsNbError(f"{source!r} is neither a file nor a data set. {suggest(source, NAMED)}")
-    return read_ratings(source, options)

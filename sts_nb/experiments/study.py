@@ -61,7 +61,7 @@ class Study:
             data, parameters = None, {**parameters, "dataset": data}
         settings = Settings.from_parameters(parameters)
         if isinstance(data, pd.DataFrame):
-            data = datasets.load(data, settings.reading)
+            data = datasets.read(data, settings.reading)
         return cls(settings, data)
 
     def variant(self, **parameters: object) -> "Study":
@@ -96,7 +96,7 @@ class Study:
     def _load(self) -> Ratings:
         settings = self.settings
         try:
-            return datasets.load(settings.dataset or soft_sts_15.NAME, settings.reading)
+            return datasets.read(settings.dataset or soft_sts_15.NAME, settings.reading)
         except DataUnavailableError as error:
             if settings.dataset or settings.require_data:
                 raise

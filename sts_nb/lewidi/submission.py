@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -40,7 +41,7 @@ def is_submission(path: Path) -> bool:
         return True
     try:
         with open_table(path, _NO_HEADER) as table:
-            rows = (table.columns, *(cells for _, cells in table.peek(HEAD_ROWS)))
+            rows = (table.columns, *(cells for _, cells in islice(table.rows, HEAD_ROWS)))
     except StsNbError:
         return False  # The reader of ordinary predictions copes with it, or says what is wrong.
     return "item" not in (cell.lower() for row in rows for cell in row)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sts_nb import agreement
+from sts_nb import agreement, datasets
 from sts_nb.agreement import Slices, Stratifier, item_alpha
 from sts_nb.agreement.alpha import alpha_reading
 from sts_nb.agreement.coefficients import coefficients_reading
@@ -20,7 +20,7 @@ from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.writing import check_target, write_table
 from sts_nb.errors import StsNbError, suggest
 from sts_nb.ratings import MOST_UNBINNED_LABELS, Ratings
-from sts_nb.workflows.common import Report, Source, as_groups, as_ratings, plain, what_was_read
+from sts_nb.workflows.common import Report, Source, plain, what_was_read
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -48,7 +48,7 @@ def agreement_report(
     """
     if out is not None:
         check_target(Path(out), data)
-    parts = {"": as_ratings(data, options)} if by is None else as_groups(data, options, by)
+    parts = datasets.read_parts(data, options, by or None)
     members = _members(list(parts.values()), groups) if groups else None
     report = _report(parts[""], members) if by is None else _side_by_side(parts, by, members)
     if out is not None:

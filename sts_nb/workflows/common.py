@@ -1,7 +1,6 @@
 """What the workflows share: taking data in any form, and giving results that JSON can hold."""
 
 import math
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,36 +9,16 @@ import pandas as pd
 
 from sts_nb import datasets
 from sts_nb.datasets import ReadOptions
-from sts_nb.errors import StsNbError, check_choice
 from sts_nb.ratings import MOST_UNBINNED_LABELS, Ratings
 
 Source = str | Path | pd.DataFrame | Ratings
 Report = dict[str, Any]
 
-_ITEMS_SHOWN, _RATINGS_SHOWN = 3, 12
+_ITEMS_SHOWN, _RATINGS_SHOWN, _LABELS_SHOWN = 3, 12, MOST_UNBINNED_LABELS
 
 
 def as_ratings(data: Source, options: ReadOptions | None = None, **reading: Any) -> Ratings:
-    options = ReadOptions.of(options, **reading)
-    return data if isinstance(data, Ratings) else datasets.load(data, options)
-
-
-def as_groups(data: Source, options: ReadOptions | None, by: str) -> dict[str, Ratings]:
-    """The ratings for each value of the column `by`. A file is read once."""
-    if not isinstance(data, Ratings) and not datasets.is_named(data):
-        return datasets.load_groups(data, options, by)
-    ratings = as_ratings(data, options)
-    check_choice("column for --by", by, map(str, ratings.items.columns))
-    values = ratings.items[by].astype(str).fillna("")
-    return {value: ratings.select(values == value) for value in values.unique()}
-
-
-def as_questions(data: Source, options: ReadOptions | None = None) -> dict[str, Ratings]:
-    """Each question's ratings where a file has several, and otherwise the ratings under ""."""
-    if not isinstance(data, Ratings) and not datasets.is_named(data):
-        with suppress(StsNbError):
-            return datasets.load_groups(data, options, "question")
-    return {"": as_ratings(data, options)}
+    return datasets.read(data, ReadOptions.of(options, **reading))
 
 
 def what_was_read(ratings: Ratings) -> Report | None:
@@ -69,7 +48,10 @@ def what_was_read(ratings: Ratings) -> Report | None:
             "raters": None if ratings.rater is None else ratings.rater.unique().size,
             "level": ratings.scale.level,
             "n_labels": len(ratings.scale),
-            "labels": ratings.scale.labels[:MOST_UNBINNED_LABELS],
+            "labels": ratings.scale.labels[:_LABELS_SHOWN],
+            "label_counts": np.bincount(ratings.label, minlength=len(ratings.scale))[
+                :_LABELS_SHOWN
+            ],
             "first_items": first,
         }
     )

@@ -37,7 +37,7 @@ class Judges:
 def read_judges(
     source: Source, people: Ratings, shared: ReadOptions, own: ReadOptions | None
 ) -> Judges:
-    """Read with their `own` options, or else with as many of the people's as fit their file."""
+    """Read with as many of the people's options as fit their file, and their `own` on top."""
     judges = source if isinstance(source, Ratings) else _read(source, people, shared, own)
     item = _match_items(judges, people)
     values, warnings = _match_labels(judges, people)
@@ -68,7 +68,7 @@ def _read(
     source: str | Path | pd.DataFrame, people: Ratings, shared: ReadOptions, own: ReadOptions | None
 ) -> Ratings:
     if datasets.is_named(source):
-        return datasets.load(source, own)
+        return datasets.read(source, own)
     scale = people.scale
     # A judge may answer 3.5, or a word that no person chose, so its labels aren't held to theirs.
     as_numbers = is_numeric(scale) and scale.level != "nominal"
@@ -77,23 +77,23 @@ def _read(
         labels=() if is_numeric(scale) else shared.labels,
         level="interval" if as_numbers else "nominal",
         duplicates=shared.duplicates,
+        map=shared.map,
     )
-    if own is not None:
-        tries = [replace(on_scale, **{name: v for name, v in vars(own).items() if v})]
-    else:
-        alike = replace(shared, labels=on_scale.labels, level=on_scale.level)
-        tries = [alike, replace(on_scale, where=shared.where), on_scale]
+    alike = replace(shared, labels=on_scale.labels, level=on_scale.level, gold=())
+    fewer = replace(on_scale, where=shared.where, strict=shared.strict)
+    tries = [alike, replace(fewer, rating=shared.rating), fewer, replace(fewer, where=())]
+    tries = [replace(one, **(own.given if own else {})) for one in tries]
     found, refusals = None, []
     for options in dict.fromkeys(tries):
         try:
-            found = _predictions(source, scale, options) or datasets.load(source, options)
+            found = _predictions(source, scale, options) or datasets.read(source, options)
             break
         except StsNbError as refusal:
             refusals.append(refusal)
     # The reader can't always tell that the rows are judges. Here the people's ids settle it.
     if own is None and not (found and found.items.index.isin(people.ids).any()):
         with suppress(StsNbError):
-            turned = datasets.load(source, replace(on_scale, layout="transposed"))
+            turned = datasets.read(source, replace(on_scale, layout="transposed"))
             found = turned if turned.items.index.isin(people.ids).any() else found
     if found is None:
         raise StsNbError(f"{refusals[-1]}\n{_OWN_OPTIONS}")

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import sts_nb
 from sts_nb.agreement import alpha
 from sts_nb.cli import main
-from sts_nb.datasets.readers import Table
+from sts_nb.datasets.readers.table import Table, chunked
 from sts_nb.datasets.sample import write_example_reviews
 from sts_nb.workflows.predict import PredictedRows
 
@@ -235,8 +235,11 @@ def test_predict_keeps_the_input_and_counts_what_it_couldnt_read(trained, tmp_pa
 def test_predictions_come_before_the_file_has_been_read(trained):
     rows = ((line, ["soup"]) for line in range(1_000_000))
     model, options = sts_nb.Model.load(trained["model"]), sts_nb.ReadOptions()
-    assert next(iter(PredictedRows(Table("long.csv", ["text"], rows), model, options)))[0] == "soup"
-    assert next(rows)[0] <= 1024
+    assert (
+        next(iter(PredictedRows(Table("long.csv", ["text"], chunked(rows)), model, options)))[0]
+        == "soup"
+    )
+    assert next(rows)[0] <= 2000
 
 
 def test_train_overwrites_nothing_unasked(trained, reviews, tmp_path):

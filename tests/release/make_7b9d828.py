@@ -1,4 +1,4 @@
-"""Writes `stored/` with the first release's own code. A folder that is committed is never written again.
+"""Writes `stored/` with release 7b9d828's own code. It is never written again.
 
 PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/release/make_7b9d828.py tests/release/stored
 """

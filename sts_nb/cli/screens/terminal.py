@@ -65,8 +65,11 @@ def show_read(report: Report) -> None:
     """What was read, where the data came from a file, and then any warnings."""
     if read := report["read"]:
         raters = "unnamed raters" if read["raters"] is None else f"{read['raters']:,} raters"
-        labels = _some(read["labels"], read["n_labels"])
-        say("What was read", "bold")
+        labels = _some(
+            list(map("{} ×{:,}".format, map(_short, read["labels"]), read["label_counts"])),
+            read["n_labels"],
+        )
+        say(f"What was read ({read['basis']})", "bold")
         say(f"{read['items']:,} items, {read['ratings']:,} ratings by {raters}")
         say(f"Labels ({read['level']}): {labels}")
         for item in read["first_items"]:
@@ -78,7 +81,8 @@ def show_read(report: Report) -> None:
             say(f"  {start.strip()} → {_some(given, item['n_ratings'])}")
         if left_out := read["left_out"]:
             say(f"Columns left out: {_some(left_out[:_NAMES_SHOWN], len(left_out))}")
-        say(f"To repeat this reading: {read['flags']}")
+        if read["basis"] != "assumed":  # Its warning has them.
+            say(f"To repeat this reading: {read['flags']}")
     show_warnings(report)
     if read or report["warnings"]:
         say("")

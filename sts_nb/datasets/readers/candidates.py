@@ -14,12 +14,13 @@ def tiers(roles: Roles) -> Iterator[list[Columns]]:
     """From the surest kind of evidence down. Within a tier, no set is likelier than another."""
     sheet, plain = roles.sheet, roles.plain()
     if given := roles.rating or sheet.roles.get("rating"):
-        yield [given] if layouts(roles, given) else _each(given)
+        yield [given] if roles.rating and layouts(roles, given) else _each(given)
         return
     answers = [column for column in plain if names.is_answer(column)]
-    yield _each([column for column in answers if sheet[column].could_be_ratings] or answers)
     known = names.recognised(plain, names.RATING)
     known = known or [c for c in plain if names.key(c.rpartition(".")[2]) in names.RATING[0]]
+    if sheet.roles or {*known} <= {*answers}:
+        yield _each([column for column in answers if sheet[column].could_be_ratings] or answers)
     yield _each(_lists(roles, known))
     # Of two columns of counts, take the one that names its labels, unless --labels does that.
     counted, opening = _lists(roles, names.recognised(roles.free, names.COUNTS)), "{["
@@ -46,7 +47,7 @@ def _in_rows(roles: Roles, known: Columns, rest: Columns) -> Iterator[list[Colum
     surest = [*filter(names.series, usable)] or [c for c in usable if sheet[c].is_numeric]
     yield questions if roles.layout == "one-hot" else _each(known)
     yield [*(g for g in questions if g in one_hot or {*g} & {*usable}), *_each(surest or usable)]
-    short = [c for c in rest if sheet[c].is_short and len(sheet[c].values) < len(sheet)]
+    short = [c for c in rest if sheet[c].is_short and not sheet.is_unique([c])]
     yield _each(usable if usable or questions else short)
 
 
@@ -95,16 +96,17 @@ def _series(roles: Roles, columns: Columns) -> list[Columns]:
 def _counts(roles: Roles, usable: Columns) -> Columns:
     """Columns named for labels, such as 1, 2, 3 or n_yes, n_no, or that add up as counts do."""
     sheet, given = roles.sheet, {*map(str.casefold, roles.options.labels)}
-    label = {column: names.counted_label(column).casefold() for column in roles.free}
+    label = {column: names.counted_labels([column])[0].casefold() for column in roles.free}
     if (found := [c for c in label if label[c] in given or is_number(label[c])])[1:]:
         return found
     marked = [c for c in label if label[c] != c.casefold() and not names.is_total(label[c])]
-    pools = [[c for c in pool if sheet[c].is_numeric] for pool in (marked, usable)]
+    pools = [[c for c in pool if sheet[c].is_numeric] for pool in (marked, usable, roles.free)]
     # Other numbers may stand beside the counts.
-    runs = [pool for whole in pools for pool in (whole, whole[1:], whole[:-1], whole[2:])]
-    runs = [run for run in (runs if len(sheet) > 9 else pools) if run[1:]]
-    found = next((run for run in runs if kinds.add_up_as_counts(sheet, run)), [])
-    return found or (pools[0] if roles.layout == "counts" else [])
+    is_named = roles.layout == "counts"
+    cuts = ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1))[: None if len(sheet) > 9 or is_named else 1]
+    runs = (pool[start : len(pool) - end] for pool in pools for start, end in cuts)
+    found = next((r for r in runs if r[1:] and kinds.add_up_as_counts(sheet, r, not is_named)), [])
+    return found or (pools[0] if is_named else [])
 
 
 def layouts(roles: Roles, columns: Columns) -> list[str]:
@@ -113,7 +115,9 @@ def layouts(roles: Roles, columns: Columns) -> list[str]:
         return [layout] if is_one or layout not in ("long", "list") else []
     if is_one and not _lists(roles, columns):
         return ["long"]
-    if not is_one and (roles.rater or all(sheet[c].mostly(is_bracketed) for c in columns)):
+    if not is_one and not roles.rater and all(sheet[c].mostly(is_bracketed) for c in columns):
+        return ["wide"] if all(map(names.is_raters_column, columns)) else []  # Sets of labels.
+    if not is_one and roles.rater:
         return ["one-hot"] if kinds.most_ticks(sheet, columns) else []
     if kinds.are_shares(table := kinds.numbers_in(sheet, columns)):
         return ["counts"]  # Which refuses them, and says why.
@@ -123,9 +127,10 @@ def layouts(roles: Roles, columns: Columns) -> list[str]:
         if "count" in names.key(columns[0]) or (has_keys and adds_up):
             return ["counts"]
         if roles.rater and not has_keys and not kinds.lists_raters(sheet, roles.rater[0]):
-            return ["long"]  # One rater's list is a set of labels.
+            # One rater's list is a set of labels. Beside the text's author, it holds ratings.
+            return ["list" if kinds.echoes(sheet[columns[0]]) else "long"]
         return ["counts", "list"] if adds_up and len(table) > 5 else ["list"]
-    labels = {names.counted_label(column).casefold() for column in columns}
+    labels = {*map(str.casefold, names.counted_labels(columns))}
     are_numbers, given = all(map(is_number, labels)), {*map(str.casefold, roles.options.labels)}
     if labels.isdisjoint(map(str.casefold, columns)):
         return ["counts"]

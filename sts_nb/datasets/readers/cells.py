@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MINUS_SIGNS = str.maketrans("−–", "--")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_BLANK_ENDS = re.compile(r"^[\s\ufeff\u200b]++|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]++\Z")
 _TICKS: dict[object, bool] = {1: True, "true": True, 0: False, "false": False}
 
 NO_RATING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"})
@@ -28,7 +29,7 @@ def tidy(text: str) -> str:
     """Text without the differences that nobody can see."""
     if text.isascii():
         return text.strip()
-    return normalize("NFC", text.replace("\xa0", " ").strip().strip("\ufeff\u200b").strip())
+    return normalize("NFC", _BLANK_ENDS.sub("", text.replace("\xa0", " ")))
 
 
 def cell_text(value: object) -> str:
@@ -69,6 +70,11 @@ def parse_number(cell: str, decimal_comma: bool = False) -> float | None:
 
 def is_number(cell: str) -> bool:
     return parse_number(cell, decimal_comma=True) is not None
+
+
+def loosely(cell: str) -> str:
+    """A cell as it is compared with a value that was typed: in any case, and 1.0 as 1."""
+    return tidy(cell).casefold() if (number := parse_number(cell)) is None else str(number)
 
 
 def tick(cell: str) -> bool | None:

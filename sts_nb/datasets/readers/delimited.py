@@ -1,109 +1,108 @@
-"""CSV and TSV. CleverCSV finds the separator, and `csv` splits the rows."""
+"""CSV and TSV. CleverCSV finds the separator, and pandas splits the rows."""
 
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, tee
-from typing import TextIO
+from itertools import islice
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
 
 from sts_nb.datasets.readers import limits, names
-from sts_nb.datasets.readers.cells import is_number
+from sts_nb.datasets.readers.cells import tidy
 from sts_nb.datasets.readers.header import HEAD_ROWS, fill_from_grid
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.table import Row, Table
-from sts_nb.datasets.readers.unquoted import read_unquoted
+from sts_nb.datasets.readers.table import FEWEST_ROWS, Chunk, Table, each_once
+from sts_nb.datasets.writing import from_text
+from sts_nb.errors import StsNbError
 
-_SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"  # A separator that no text holds.
-_SAMPLE_CHARACTERS, _LINES_AT_A_TIME = 1 << 16, 100
-_EXCEL_HINT = re.compile(r'"?sep=([^\w\n"])"?\n', re.IGNORECASE)
+_NO_DATA = re.compile(r"sep=.?|```\w*")  # Excel's hint, and the fence of a pasted code block.
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_SPARE_COLUMNS, _CHUNK_CHARACTERS = 2, 1_000_000
 
 
 def read_delimited(table: Table, stream: TextIO, options: ReadOptions) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    sample = stream.read(_SAMPLE_CHARACTERS)
-    hint = _EXCEL_HINT.match(sample)
-    separator = hint[1] if hint else _separator(sample, options)
-    table.decimal_comma = separator == ";"
-    if '"' not in sample:
-        table.at_once = partial(read_unquoted, table, stream, separator)
+    longest = limits.LINE_CHARACTERS
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * HEAD_ROWS * longest))
+    lines = list(islice(iter(partial(stream.readline, longest + 1), ""), 4 * HEAD_ROWS))
+    limits.check(table.name, max(map(len, lines), default=0), longest, "characters in a line")
+    given = {"tab": "\t", "space": " "}.get(options.separator or "", options.separator)
+    mark = given or _separator([line for line in lines if line.strip()][:HEAD_ROWS], options)
+    table.decimal_comma = mark == ";"
     stream.seek(0)
-    return fill_from_grid(table, islice(_rows(table, stream, separator), bool(hint), None), options)
+    # In a TSV whose every line is a whole row, quotes are most often just text.
+    is_bare = mark == "\t" and len({line.count(mark) for line in stream if line.strip()}) == 1
+    stream.seek(0)
+    quoting = csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL
+    style: Any = {"delimiter": mark, "skipinitialspace": True, "quoting": quoting}
+    sample = csv.reader(lines, **style)
+    sizes = {sample.line_num: len(cells) for cells in sample}  # noqa: B035
+    width = max(sizes.values(), default=0)
+    limits.check(table.name, width, limits.COLUMNS, "columns", "Save it with a row a rating.")
+    rows = max(FEWEST_ROWS, _CHUNK_CHARACTERS * len(lines) // (sum(map(len, lines)) + 1))
+    return fill_from_grid(table, _chunks(table, stream, width, rows, style), options, sizes)
 
 
-def _separator(sample: str, options: ReadOptions) -> str:
+def _separator(lines: list[str], options: ReadOptions) -> str:
     """Of the separators that reveal the most column names, the one that CleverCSV prefers."""
-    lines = [line for line in sample.split("\n") if line.strip()][:HEAD_ROWS]
     known = {
         mark: max(names.known_count(line.split(mark), options) for line in lines if mark in line)
-        for mark in _SEPARATORS
+        for mark in "\t;,|"
         if any(mark in line for line in lines)
     }
     most = max(known.values(), default=0)
     marks = [mark for mark in known if known[mark] == most]
-    if marks[1:]:
+    if marks[1:] and not all("\t" in line for line in lines):
         from clevercsv import Detector  # It takes a while to import.
 
-        dialect = Detector().detect("\n".join(lines), delimiters=marks)
+        dialect = Detector().detect("".join(lines), delimiters=marks)
         marks = [dialect.delimiter] if dialect and dialect.delimiter else marks
-    if not marks:
-        return _ONE_COLUMN
     # In a file of bare sentences, commas are punctuation.
-    above = sample.partition(marks[0])[0].split("\n")[:-1]
+    above = "".join(lines).partition(marks[0])[0].split("\n")[:-1] if marks else []
     is_titled = not {*names.TEXT, *map(names.key, options.text)}.isdisjoint(map(names.key, above))
-    is_uneven = not most and 2 * sum(marks[0] in line for line in lines) < len(lines)
-    return _ONE_COLUMN if any(above) and most < 2 and (is_titled or is_uneven) else marks[0]
+    is_uneven = above and not most and 2 * sum(marks[0] in line for line in lines) < len(lines)
+    return _ONE_COLUMN if not marks or (most < 2 and (is_titled or is_uneven)) else marks[0]
 
 
-def _rows(table: Table, stream: TextIO, mark: str) -> Iterator[Row]:
-    longest, line, width = limits.LINE_CHARACTERS, 1, 0
-    lines = iter(partial(stream.readline, longest + 1), "")
-    parse = partial(csv.reader, delimiter=mark, skipinitialspace=True, strict=True)
-    while block := list(islice(lines, _LINES_AT_A_TIME)):
-        limits.check(table.name, max(map(len, block)), longest, "characters in a line")
-        with suppress(csv.Error):
-            if len(rows := list(parse(block))) == len(block):  # As usual, a line is a row.
-                yield from enumerate(rows, line)
-                line, width = line + len(rows), len(rows[-1]) or width
-                continue
-        source, kept = tee(chain(block, lines))
-        reader = parse(source)
-        while (done := reader.line_num) < len(block):
-            try:
-                cells = next(reader)
-            except csv.Error:
-                cells = None
-            taken = list(islice(kept, reader.line_num - done))
-            if cells is not None and len(taken) == 1:
-                yield line, cells
-                width = len(cells) or width
-            else:
-                yield from _awkward_rows(table, taken, cells, mark, line, width)
-            line += len(taken)
+def _chunks(table: Table, stream: TextIO, width: int, rows: int, style: Any) -> Iterator[Chunk]:
+    mark, line = re.escape(style["delimiter"]), 1
+    ends_a_row = re.compile(rf"{mark}\d+\n|\n([^\n{mark}]*{mark}){{{width - 1}}}\S*\n")
 
+    def text(cell: str) -> str:
+        if style["quoting"] and (quoted := _QUOTED.fullmatch(cell)):
+            cell = quoted[1].replace('""', '"')
+        if "\n" in cell:
+            broken.append(cell)
+        return "" if cell[:1] in "s`" and _NO_DATA.fullmatch(cell) else tidy(from_text(cell))
 
-def _awkward_rows(
-    table: Table, lines: list[str], cells: list[str] | None, mark: str, line: int, width: int
-) -> Iterator[Row]:
-    """Lines that broke CSV's rules, or made one row of `cells`. A stray quote can do either."""
-    plain = list(csv.reader(lines, delimiter=mark, quoting=csv.QUOTE_NONE))
-    is_whole = [len(row) == width > 1 for row in plain]
-    if cells is not None and not (mark == "\t" and all(is_whole)):  # TSV is often unquoted.
-        ends_alike = is_whole[0] and is_number(plain[0][-1]) and is_number(cells[-1])
-        if ends_alike or (all(is_whole) and len(lines) > 2):
-            table.warnings.append(
-                f"{table.where(line)}: a quoted cell swallows {len(lines) - 1:,} more lines, which "
-                "look like rows of their own. If the quote is a stray one, remove it."
-            )
-        yield line, cells
-    elif is_whole[0] or width < 2:
-        for offset, row in enumerate(plain):
-            quoted = csv.reader(lines[offset : offset + 1], delimiter=mark)
-            yield line + offset, row if is_whole[offset] or width < 2 else next(quoted)
-    else:
-        lenient, start = csv.reader(lines, delimiter=mark, skipinitialspace=True), line
-        for row in lenient:
-            yield start, row
-            start = line + lenient.line_num
+    shape: Any = {
+        "names": range(width + _SPARE_COLUMNS),
+        "index_col": False,
+        "skip_blank_lines": False,
+    }
+    try:
+        for frame in pd.read_csv(
+            stream, dtype=object, na_filter=False, chunksize=rows, **shape, **style
+        ):
+            raw, broken = frame.to_numpy(), list[str]()
+            cells, spans = each_once(text, raw), np.ones(len(raw), int)
+            if broken:
+                spans += [sum(cell.count("\n") for cell in row) for row in raw.tolist()]
+            lines, line = line + spans.cumsum() - spans, line + int(spans.sum())
+            limits.check(table.name, line, 2 * limits.RATINGS, "lines")
+            for cell in islice(filter(ends_a_row.search, broken), width > 1):
+                table.warnings.append(
+                    f"{table.where(lines[(raw == cell).any(axis=1)][0])}: a quoted cell swallows "
+                    "lines that look like rows of their own. If the quote is stray, remove it."
+                )
+            yield lines, cells
+    except pd.errors.ParserError as error:
+        cause = "a quote never closes" if "EOF" in str(error) else "a row has too many cells"
+        at = re.search(r"(?<=line )\d+|(?<=row )\d+|$", str(error))
+        raise StsNbError(
+            f"{table.name}, near line {at and at[0]}: {cause}. Put quotes around a cell that holds "
+            "a quote or the separator, and double each quote inside it, or pass --separator."
+        ) from None

@@ -1,52 +1,57 @@
 """From a grid of cells to a table: finding the header below any title, and squaring the rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+
+import numpy as np
 
 from sts_nb.datasets.readers import limits
-from sts_nb.datasets.readers.cells import is_bracketed, is_number, parse_number, tidy
+from sts_nb.datasets.readers.cells import is_bracketed, is_number, parse_number
 from sts_nb.datasets.readers.names import known_count
 from sts_nb.datasets.readers.options import NONE, ReadOptions
-from sts_nb.datasets.readers.table import Row, Table
+from sts_nb.datasets.readers.table import Chunk, Table
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import counted, listed
 
 HEAD_ROWS = 50
-QUALTRICS_START = "StartDate"
-_LONGEST_NAME = 30
+_QUALTRICS_START, _LONGEST_NAME = "StartDate", 30
 
 
-def fill_from_grid(table: Table, grid: Iterable[Row], options: ReadOptions) -> Table:
-    """Give an empty table its columns and rows."""
+def fill_from_grid(
+    table: Table, grid: Iterator[Chunk], options: ReadOptions, sizes: Mapping[int, int]
+) -> Table:
+    """Give an empty table its columns and rows. `sizes` counts a text file's first lines' cells."""
     start = 0 if options.header in (None, NONE) else int(str(options.header))
-    rows = dropwhile(lambda row: row[0] < start, grid)
-    tidied = ((line, list(map(tidy, cells))) for line, cells in rows if not _is_fence(cells))
-    head = list(islice((row for row in tidied if any(row[1])), HEAD_ROWS))
-    if not head:
+    kept = ((at, cells, (at >= start) & (cells != "").any(axis=1)) for at, cells in grid)
+    chunks = ((at[rows], cells[rows]) for at, cells, rows in kept if rows.any())
+    if (first := next(chunks, None)) is None:
         hint = "Check --header." if start else "Check that it was saved in full."
         raise StsNbError(f"{table.name} has no table to read. {hint}")
-    header: list[str] = []
+    lines, cells = first
+    head, header, below = cells[:HEAD_ROWS].tolist(), [""] * cells.shape[1], 0
     if options.header != NONE:
-        position = 0 if options.header else _find_header([cells for _, cells in head], options)
-        (line, header), head = head[position], head[position + 1 :]
-        if not options.header and not known_count(header, options) and _is_data(header, head):
+        below = 1 + (0 if options.header else _find_header(head, options))
+        line, header = int(lines[below - 1]), head[below - 1]
+        is_known = options.header or known_count(header, options)
+        if not is_known and _is_data(header, head[below:]):
             raise StsNbError(
-                f"{table.where(line)}: this looks like data, not a header: {listed(header, 5)}. "
-                f"Pass --header {NONE} if the file has no header, or --header {line} if this is it."
+                f"{table.where(line)}: this looks like data, not a header: "
+                f"{listed(filter(None, header), 5)}. Pass --header {NONE} if the file has no "
+                f"header, or --header {line} if this is it."
             )
-        if position or start > 1:
+        if below > 1 or start > 1:
             above = f"{counted(line - 1, table.unit)} above the header"
             table.notes.append(f"Skipped {above}, which is on {table.unit} {line}.")
-    width = max(_filled_width(cells) for cells in (header, *(cells for _, cells in head)))
-    if table.unit == "line":  # In a text file, a cell past the header is a quoting mistake.
-        # With no header, the last raters may start further down.
-        is_long = len(head) == HEAD_ROWS
-        width = min(width, len(header)) if header else max(width, is_long * len(head[0][1]))
-    header = (header + [""] * width)[:width]
-    table.columns = distinct_names(table.name, header)
-    repeat = header if width > 1 and known_count(header, options) else None
-    table.rows = _squared(table, width, chain(head, rows), repeat)
+        table.header_line = line
+    width = 1 + int(np.flatnonzero((cells[max(below - 1, 0) :] != "").any(axis=0))[-1])
+    # In a text file, a cell past the header is a quoting mistake.
+    width = min(width, sizes.get(table.header_line, width))
+    if not below and len(cells) > HEAD_ROWS:  # With no header, a rater may start further down.
+        width = max(width, sizes.get(int(lines[0]), 0))
+    table.columns = distinct_names(table.name, header[:width])
+    repeat = header[:width] if width > 1 and known_count(header, options) else None
+    table.chunks = _squared(table, chain([(lines[below:], cells[below:])], chunks), repeat)
     return table
 
 
@@ -68,21 +73,12 @@ def distinct_names(name: str, header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def _is_fence(cells: list[str]) -> bool:
-    """Whether a row is the mark around a pasted code block."""
-    return len(cells) == 1 and cells[0].startswith("```")
-
-
-def _filled_width(cells: list[str]) -> int:
-    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
-
-
 def _find_header(head: list[list[str]], options: ReadOptions) -> int:
     """The first row about as full as the table, unless another has more of the usual names."""
     # A column of row labels often has no name.
     sizes = [1 + sum(map(bool, cells[1:])) for cells in head]
     first = next(position for position, size in enumerate(sizes) if 3 * size > 2 * max(sizes))
-    if head[first][0] == QUALTRICS_START:
+    if head[first][0] == _QUALTRICS_START:
         return first
     known = [known_count(cells, options) for cells in head]
     best = known.index(max(known))
@@ -90,36 +86,29 @@ def _find_header(head: list[list[str]], options: ReadOptions) -> int:
     return best if known[best] > known[first] and is_convincing else first
 
 
-def _is_data(header: list[str], below: list[Row]) -> bool:
+def _is_data(header: list[str], below: list[list[str]]) -> bool:
     """Whether a row has numbers that don't run as labels do, or words that recur below it."""
-    if header[0] == QUALTRICS_START or any(map(is_bracketed, header[1:])):
-        return header[0] != QUALTRICS_START
+    if header[0] == _QUALTRICS_START or any(map(is_bracketed, header[1:])):
+        return header[0] != _QUALTRICS_START
     numbers = [number for number in map(parse_number, header) if number is not None]
     steps = {round(high - low, 6) for low, high in pairwise(numbers)}
     if numbers and (len(steps) != 1 or 0 in steps or max(map(len, header)) > _LONGEST_NAME):
         return True
-    pairs = (pair for _, cells in below for pair in zip(header, cells, strict=False))
+    pairs = (pair for cells in below for pair in zip(header, cells, strict=False))
     recurs = any(name == cell != "" and not is_number(name) for name, cell in pairs)
-    return len(header) > 1 and recurs
+    return any(header[1:]) and recurs
 
 
-def _squared(
-    table: Table, width: int, rows: Iterable[Row], header: list[str] | None
-) -> Iterator[Row]:
-    for line, cells in rows:
-        if len(cells) != width:
-            if _is_fence(cells):
-                continue
-            if beyond := [cell for cell in cells[width:] if tidy(cell)]:
-                raise StsNbError(
-                    f"{table.where(line)}: {listed(beyond, 1)} lies beyond "
-                    f"the table's {counted(width, 'column')}. Put quotes around a cell that holds "
-                    "the separator, name the column, or give the header's line with --header."
-                )
-            cells = cells[:width] + [""] * (width - len(cells))
-        if cells == header:
-            table.header_repeats += 1
-        elif cells[0].strip() or any(map(str.strip, cells)):
-            yield line, cells
-    if table.header_repeats:
-        table.notes.append(f"Skipped {counted(table.header_repeats, 'repeat')} of the header.")
+def _squared(table: Table, chunks: Iterator[Chunk], header: list[str] | None) -> Iterator[Chunk]:
+    width, repeats = len(table.columns), 0
+    for lines, cells in chunks:
+        for row, column in np.argwhere(cells[:, width:] != "")[:1]:
+            raise StsNbError(
+                f"{table.where(lines[row])}: {listed([cells[row, width + column]])} lies beyond "
+                f"the table's {counted(width, 'column')}. Put quotes around a cell that holds the "
+                "separator, name the column, or pass --header or --separator."
+            )
+        is_repeat = (cells[:, :width] == np.array(header, object)).all(axis=1)
+        repeats += int(is_repeat.sum())
+        yield lines[~is_repeat], cells[~is_repeat, :width]
+    table.notes += [f"Skipped {counted(repeats, 'repeat')} of the header."] * (repeats > 0)

@@ -4,16 +4,26 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from sts_nb.arrays import Floats
 from sts_nb.datasets.readers import names
-from sts_nb.datasets.readers.cells import NO_NUMBER, is_bracketed, is_number, parse_number, tick
-from sts_nb.datasets.readers.sheet import Column, Sheet
+from sts_nb.datasets.readers.cells import (
+    NO_NUMBER,
+    entries,
+    is_bracketed,
+    is_number,
+    list_separator,
+    parse_number,
+    tick,
+)
+from sts_nb.datasets.readers.columns import Contents, holds
+from sts_nb.datasets.readers.sheet import Sheet
 
 _MANY_ROWS, _MOST_COMPARED = 20, 40
 
 
-def echoes(column: Column) -> bool:
+def echoes(column: Contents) -> bool:
     """Whether a column's lists often hold a value twice, as ratings do and sets or texts don't."""
     lists = [values for _, values in column.lists if values[1:]]
     every = [value for values in lists for value in values]
@@ -22,7 +32,7 @@ def echoes(column: Column) -> bool:
     return is_few and is_echoed and not column.mostly(lambda cell: cell.endswith((".", "?", "!")))
 
 
-def holds_lists(name: str, column: Column, repeats: bool) -> bool:
+def holds_lists(name: str, column: Contents, repeats: bool) -> bool:
     """Whether a column has several values in a cell. `repeats`: whether items span several rows."""
     if column.mostly(is_bracketed):
         return True
@@ -54,11 +64,11 @@ def could_count(table: Floats) -> bool:
     return bool(table.size and (table >= 0).all() and not (table % 1).any())
 
 
-def add_up_as_counts(sheet: Sheet, columns: Sequence[str]) -> bool:
+def add_up_as_counts(sheet: Sheet, columns: Sequence[str], by_name: bool = True) -> bool:
     """Whether rows add up to a stated total, or nearly all to the same one."""
     if not could_count(table := numbers_in(sheet, columns)):
         return False
-    stated = (c for c in sheet.columns if names.is_total(c) and c not in columns)
+    stated = (c for c in sheet.columns if c not in columns and (names.is_total(c) or not by_name))
     if not table.all() and any(np.array_equal(table.sum(axis=1), sheet[c].numbers) for c in stated):
         return True
     [(total, rows)] = Counter(table.sum(axis=1).tolist()).most_common(1)
@@ -74,14 +84,18 @@ def lists_raters(sheet: Sheet, name: str) -> bool:
     return (name[-1] == "s" or not is_a_name) and any(each[1:] for _, each in sheet[name].lists)
 
 
-def is_box(column: Column) -> bool:
+def is_box(column: Contents) -> bool:
     return bool(column.sample) and all(tick(value) is not None for value in column.sample)
 
 
 def most_ticks(sheet: Sheet, columns: Sequence[str]) -> int:
     """The most boxes that a row ticks, or 0 unless the columns are boxes."""
     are_boxes = all(is_box(sheet[name]) for name in columns)
-    return int(np.sum([sheet[c].holds(tick) for c in columns], axis=0).max()) if are_boxes else 0
+    return (
+        int(np.sum([holds(sheet.columns[c], tick) for c in columns], axis=0).max())
+        if are_boxes
+        else 0
+    )
 
 
 def summaries(sheet: Sheet, columns: Sequence[str]) -> list[str]:
@@ -96,6 +110,21 @@ def summaries(sheet: Sheet, columns: Sequence[str]) -> list[str]:
         if rows.sum() > 2 and _is_summary(table[rows, at], rest[rows]):
             found.append(columns[at])
     return found
+
+
+def is_computed(sheet: Sheet, name: str, columns: Sequence[str]) -> bool:
+    """Whether a column is, in the first rows, a sum, count, mean or spread of the ratings."""
+    if columns[1:]:
+        rest = pd.DataFrame(sheet.numbers(columns))
+    else:
+        mark = list_separator(list(sheet[columns[0]].sample))
+        cells = (entries(cell, mark)[1] for cell in sheet.columns[columns[0]][:1000])
+        rest = pd.DataFrame([[*map(parse_number, values)] for values in cells], dtype=float)
+    ways = [rest.agg(how, axis=1) for how in ("sum", "count", "mean", "std", "var")]
+    gaps = (
+        abs(sheet[name].numbers[: len(rest)] - way) for way in (*ways, rest.std(axis=1, ddof=0))
+    )
+    return any(gap.max() <= 0.051 for gap in gaps)
 
 
 def _is_summary(own: Floats, rest: Floats) -> bool:
@@ -119,6 +148,8 @@ def on_scale(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     slack = max(high - low, 4 if len(sheet) < _MANY_ROWS or len(numeric) > 5 else 1)
     is_fine = (table % 0.5 > 0).mean(axis=0) > 0.5
     is_off = (lows < low - slack) | (highs > high + slack) | (is_fine & (is_fine.mean() < 0.5))
+    if is_fine.all() and len(sheet) > 4 and lows.max() > highs.min():  # A mean and its spread.
+        return []
     off = {numeric[at] for at in np.flatnonzero(is_off)}
     return [column for column in columns if column not in off]
 
@@ -130,7 +161,7 @@ def alike(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     short = [c for c in columns if sheet[c].is_short and not sheet[c].is_numeric]
     users = Counter(word for c in short for word in {*map(str.casefold, sheet[c].sample)})
     # Among hundreds of labels, raters differ from a pair of words in that they often match.
-    heads = {c: np.array(sheet[c].take(np.arange(len(sheet))[:300]).cells()) for c in short[:40]}
+    heads = {c: np.asarray(sheet.columns[c][:300]) for c in short[:40]}
     words = [
         name
         for name in short

@@ -11,10 +11,10 @@ import numpy as np
 from sts_nb.arrays import Bools, Ints
 from sts_nb.datasets.readers import limits, names
 from sts_nb.datasets.readers.cells import NO_NUMBER, entries, list_separator, parse_number, tick
-from sts_nb.datasets.readers.options import Change, ReadOptions
-from sts_nb.datasets.readers.platforms import ticked
+from sts_nb.datasets.readers.columns import Cells, coded, compact, holds, joined
+from sts_nb.datasets.readers.options import NONE, ReadOptions
 from sts_nb.datasets.readers.scales import spelled_out
-from sts_nb.datasets.readers.sheet import Column, Columns, Sheet
+from sts_nb.datasets.readers.sheet import Columns, Sheet
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
 
@@ -30,7 +30,7 @@ class Plan:
         item: The columns that identify an item. With none, each row is one.
         rater: The column of raters, or in a wide table one for each column of ratings.
         tally: In a long table, the column that says how many raters gave the row's rating.
-        rivals: The other readings that the columns allowed.
+        has_ids: Whether `item` makes the ids. Texts that only stand in for ids are numbered.
     """
 
     layout: str
@@ -40,55 +40,73 @@ class Plan:
     text: Sequence[str] = ()
     split: Sequence[str] = ()
     tally: Sequence[str] = ()
-    rivals: Sequence[Change] = ()
+    gold: Sequence[str] = ()
+    has_ids: bool = False
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        roles = ("item", "rater", "rating", "text", "split", "tally", "gold")
+        return {role: tuple(used) for role in roles if (used := getattr(self, role))}
+
+    def left_out(self, sheet: Sheet) -> Columns:
+        taken = {name for used in self.columns.values() for name in used}
+        return [name for name in sheet.columns if name not in taken]
 
 
 class Long(NamedTuple):
-    """For each rating: its row, its value as written, who gave it, and its column if an item's."""
+    """For each rating: its row, its value as written, who gave it, and any item of its own."""
 
     row: Ints
-    value: Column
-    rater: Column | None = None
-    item: Column | None = None
+    value: Cells
+    rater: Cells | None = None
+    item: Cells | None = None
 
     def take(self, kept: Ints | Bools) -> "Long":
         """These ratings. The values and items that go unused are still listed."""
-        value, item = (c and replace(c, codes=c.codes[kept]) for c in (self.value, self.item))
-        return Long(self.row[kept], value or self.value, self.rater and self.rater.take(kept), item)
+        rater = None if self.rater is None else compact(self.rater[kept])
+        item = None if self.item is None else self.item[kept]
+        return Long(self.row[kept], self.value[kept], rater, item)
 
 
 def long(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
-    given = Long(np.arange(len(sheet)), sheet[plan.rating[0]], *(sheet[c] for c in plan.rater))
-    return _repeated(sheet, given, sheet[plan.tally[0]]) if plan.tally else given
+    given = Long(np.arange(len(sheet)), *(sheet.columns[c] for c in (plan.rating[0], *plan.rater)))
+    return _repeated(sheet, given, sheet.columns[plan.tally[0]]) if plan.tally else given
 
 
 def wide(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
     row, value, name = _melted(sheet, plan.rating)
-    if not plan.rater:
-        return Long(row, value, name)
-    raters = Column.joined([sheet[column] for column in plan.rater])
-    return Long(row, value, raters.take(name.codes * len(sheet) + row))
+    if plan.rater:
+        name = joined([sheet.columns[c] for c in plan.rater])[
+            row + len(sheet) * name.codes.astype(int)
+        ]
+    return Long(row, value, name)
 
 
 def transposed(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
     row, value, name = _melted(sheet, plan.rating)
-    numbered = Column.of(f"{sheet.table.unit} {line}" for line in sheet.lines)
-    return Long(row, value, (sheet[plan.rater[0]] if plan.rater else numbered).take(row), name)
+    numbered = coded(f"{sheet.table.unit} {line}" for line in sheet.lines)
+    return Long(row, value, (sheet.columns[plan.rater[0]] if plan.rater else numbered)[row], name)
 
 
 def one_hot(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
-    for name in plan.rating:
-        column = sheet[name]
-        wrong = column.holds(lambda cell: tick(cell) is None and cell.casefold() not in NO_NUMBER)
+    boxes, labels = [sheet.columns[name] for name in plan.rating], names.endings(plan.rating)
+    for name, box in zip(plan.rating, boxes, strict=True):
+        wrong = holds(box, lambda cell: tick(cell) is None and cell.casefold() not in NO_NUMBER)
         for row in np.flatnonzero(wrong)[:1]:
             raise StsNbError(
-                f"{sheet.where(row)}: {name!r} holds {listed([column[row]])}, where a one-hot "
+                f"{sheet.where(row)}: {name!r} holds {listed([box[row]])}, where a one-hot "
                 "table has 0 or 1. Correct it, or name the labels' columns with --rating."
             )
-    labels = names.endings(plan.rating)
-    value = ticked([sheet[name] for name in plan.rating], labels)
-    value = replace(value, values=list(dict.fromkeys([*value.values, *labels])))
-    return Long(np.arange(len(sheet)), value, *(sheet[column] for column in plan.rater))
+    value = joined([ticked(boxes, labels), coded(labels)[:0]])
+    return Long(np.arange(len(sheet)), value, *(sheet.columns[name] for name in plan.rater))
+
+
+def ticked(boxes: list[Cells], labels: list[str], test: Callable[[str], object] = tick) -> Cells:
+    """For each row, the labels of the columns that are ticked, joined as in `a + b`."""
+    ticks = np.column_stack([holds(box, test) for box in boxes])
+    patterns, codes = np.unique(np.packbits(ticks, axis=1), axis=0, return_inverse=True)
+    picks = (np.flatnonzero(row) for row in np.unpackbits(patterns, axis=1))
+    return coded(" + ".join(labels[at] for at in pick) for pick in picks)[codes.ravel()]
 
 
 def lists(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
@@ -102,26 +120,42 @@ def lists(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
             f"{sheet.where(at)}: the lists hold {sizes[at]} ratings and {named[at]} raters. "
             "Correct them, or pass --rater none."
         )
-    return Long(row, value, rater.take(sizes[rater_row] > 0))
+    return Long(row, value, rater[sizes[rater_row] > 0])
 
 
 def counts(sheet: Sheet, plan: Plan, options: ReadOptions) -> Long:
+    given = list(spelled_out(options.labels))
     if plan.rating[1:]:
         row, count, name = _melted(sheet, plan.rating)
-        labels = [names.counted_label(column) for column in plan.rating]
-        labels = names.endings(labels) if labels == name.values else labels
-        return _repeated(sheet, Long(row, Column.joined([Column(name.codes, labels)])), count)
+        if (labels := names.counted_labels(plan.rating)) == plan.rating:
+            # With no header, the columns' numbers are no scale unless --level says so.
+            is_bare = options.header == NONE and options.level in (None, "nominal")
+            labels = labels if is_bare else names.endings(labels)
+        is_in_order = options.header == NONE and len(given) == len(labels)
+        return _repeated(
+            sheet, Long(row, coded(given if is_in_order else labels)[name.codes]), count
+        )
     row, label, count = _exploded(sheet, plan.rating[0])
-    if label.values == [""]:  # A bare list, in the order of the labels.
+    if list(label.categories) == [""]:  # A bare list, in the order of the labels.
         sizes = np.bincount(row)
-        labels = list(spelled_out(options.labels) or map(str, range(sizes.max())))
+        labels = given or list(map(str, range(sizes.max())))
         for at in np.flatnonzero((sizes != len(labels)) & (sizes > 0))[:1]:
             raise StsNbError(
                 f"{sheet.where(at)}: there are {sizes[at]} counts for {len(labels)} labels. "
                 "Correct it, or check --labels."
             )
-        label = Column(np.arange(len(row)) % len(labels), labels)
+        label = coded(labels)[np.arange(len(row)) % len(labels)]
     return _repeated(sheet, Long(row, label), count)
+
+
+def cross_table(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
+    """Each count stands for that many items, rated once by the row and once by the column."""
+    row, count, name = _melted(sheet, plan.rating)
+    row, across, _rater, _item = _repeated(sheet, Long(row, name), count)
+    value = joined([sheet.columns[plan.item[0]][row], across])
+    rater, item = np.divmod(np.arange(len(value)), len(row))
+    ids = coded(map(str, range(len(row))))
+    return Long(np.tile(row, 2), value, coded(("rows", "columns"))[rater], ids[item])
 
 
 RESHAPES: dict[str, tuple[Callable[[Sheet, Plan, ReadOptions], Long], str]] = {
@@ -132,6 +166,7 @@ RESHAPES: dict[str, tuple[Callable[[Sheet, Plan, ReadOptions], Long], str]] = {
     "transposed": (transposed, "a row a rater and a column an item"),
     "one-hot": (one_hot, "a row a rating and a column a label"),
     "batch": (long, "several items in a row"),  # After `stacked`.
+    "cross-table": (cross_table, "two raters' counts of each pair of labels"),
 }
 
 
@@ -144,11 +179,7 @@ def numbered_columns(sheet: Sheet) -> dict[str, list[str]]:
             families.setdefault(pattern, {})[int(digits[0])] = name
     numbers = Counter(tuple(sorted(family)) for family in families.values() if len(family) > 1)
     slots = max(numbers, key=lambda each: (numbers[each] > 1, len(each)), default=())
-    return {
-        pattern: [family[slot] for slot in slots]
-        for pattern, family in families.items()
-        if tuple(sorted(family)) == slots
-    }
+    return {p: [own[n] for n in slots] for p, own in families.items() if (*sorted(own),) == slots}
 
 
 def stacked(sheet: Sheet) -> Sheet:
@@ -161,30 +192,28 @@ def stacked(sheet: Sheet) -> Sheet:
     size = len(next(iter(families.values())))
     row, slot = np.divmod(np.arange(len(sheet) * size), size)
     under = {name: pattern for pattern, family in families.items() for name in family}
-    rest = {name: column for name, column in sheet.columns.items() if name not in under}
-    tall = replace(sheet, columns=rest).take(row)
+    columns = {name: cells[row] for name, cells in sheet.columns.items() if name not in under}
     for pattern, family in families.items():
-        whole = Column.joined([sheet[name] for name in family])
-        tall.columns[pattern] = whole.take(slot * len(sheet) + row)
-    tall.columns[SLOT] = Column(slot, [str(place) for place in range(1, size + 1)])
-    return replace(tall, stacked=under, ignored=sheet.ignored | {SLOT})
+        whole = joined([sheet.columns[name] for name in family])
+        columns[pattern] = compact(whole[slot * len(sheet) + row])
+    columns[SLOT] = coded(map(str, range(1, size + 1)))[slot]
+    ignored = sheet.ignored | {SLOT}
+    return replace(sheet, columns=columns, lines=sheet.lines[row], stacked=under, ignored=ignored)
 
 
-def _melted(sheet: Sheet, columns: Sequence[str]) -> tuple[Ints, Column, Column]:
+def _melted(sheet: Sheet, columns: Sequence[str]) -> tuple[Ints, Cells, Cells]:
     """Row by row, each filled cell of these columns: its row, its value and its column."""
-    rows = [np.flatnonzero(sheet[name].holds(len)) for name in columns]
-    limits.check(sheet.name, sum(map(len, rows)), limits.RATINGS, "ratings")
-    value = Column.joined([sheet[name].take(own) for name, own in zip(columns, rows, strict=True)])
-    which, row = np.arange(len(columns)).repeat(list(map(len, rows))), np.concatenate(rows)
-    order = np.argsort(row, kind="stable")
-    return row[order], value.take(order), Column(which[order], list(columns))
+    every = joined([sheet.columns[name] for name in columns])
+    row, which = np.nonzero(holds(every, len).reshape(len(columns), -1).T)
+    limits.check(sheet.name, len(row), limits.RATINGS, "ratings")
+    return row, compact(every[which * len(sheet) + row]), coded(columns)[which]
 
 
-def _exploded(sheet: Sheet, name: str) -> tuple[Ints, Column, Column]:
+def _exploded(sheet: Sheet, name: str) -> tuple[Ints, Cells, Cells]:
     """Each entry of a column of lists: its row, its key or an empty one, and its value."""
-    column, keys, values, sizes = sheet[name], [], [], []
-    separator = list_separator(list(column.sample))
-    for code, cell in enumerate(column.values):
+    column, keys, values, sizes = sheet.columns[name], [], [], []
+    separator = list_separator(list(sheet[name].sample))
+    for code, cell in enumerate(column.categories):
         own_keys, own = entries(cell, separator)
         fault = ""
         if separator == "," and ", " in cell and cell[0] not in "[({" and re.search(r"\d,\d", cell):
@@ -200,13 +229,12 @@ def _exploded(sheet: Sheet, name: str) -> tuple[Ints, Column, Column]:
     size, end = np.array(sizes)[column.codes], np.cumsum(sizes)[column.codes]
     limits.check(sheet.name, size.sum(), limits.RATINGS, "ratings")
     entry = np.arange(size.sum()) + (end - size.cumsum()).repeat(size)
-    value = replace(Column.of(values), missing=column.missing)
-    return np.arange(len(sheet)).repeat(size), Column.of(keys).take(entry), value.take(entry)
+    return np.arange(len(sheet)).repeat(size), coded(keys)[entry], coded(values)[entry]
 
 
-def _repeated(sheet: Sheet, given: Long, count: Column) -> Long:
+def _repeated(sheet: Sheet, given: Long, count: Cells) -> Long:
     """Each rating as many times as its count says."""
-    cells = ("0" if cell.casefold() in count.missing else cell for cell in count.values)
+    cells = ("0" if cell.casefold() in sheet.missing else cell for cell in count.categories)
     times = np.array([parse_number(cell) for cell in cells], float)[count.codes]
     for at in np.flatnonzero(~(times >= 0) | (times % 1 != 0))[:1]:
         raise StsNbError(

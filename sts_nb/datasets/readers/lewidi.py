@@ -36,7 +36,7 @@ _WANTED = {
 def is_task_file(sheet: Sheet, options: ReadOptions) -> bool:
     """Options that choose columns or a scale ask for the general reader."""
     soft = {name for name in sheet.columns if name.startswith("soft_label")}
-    choices = replace(options, encoding=None, show_text=False)
+    choices = replace(options, encoding=None, show_text=False, strict=False)
     needed = {"annotations", "hard_label"}
     # A bare `soft_label` is a list or is empty, and then only the task's own field tells.
     is_binary = soft - {"soft_label"} == set(_SOFT) or (
@@ -67,7 +67,7 @@ def _turns(cell: str) -> Record:
 
 
 def read_task_file(sheet: Sheet) -> Ratings:
-    rows = zip(*(column.cells() for column in sheet.columns.values()), strict=True)
+    rows = zip(*sheet.columns.values(), strict=True)
     records = [dict(zip(sheet.columns, cells, strict=True)) for cells in rows]
     places = [sheet.where(row) for row in range(len(sheet))]
     given, raters, described = zip(*map(_read_item, places, records), strict=True)

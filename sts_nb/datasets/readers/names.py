@@ -31,7 +31,7 @@ RATER = (
     words("participant respondent contributor user ann evaluator", "", "id", "name"),
     words("prolificid prolificpid turkid turkerid mturkid amtworkerids"),
 )
-RATER_LIST = (words(_PEOPLE, "s", "ids"), RATER[0])
+RATER_LIST = (words(f"{_PEOPLE} user", "s", "ids"), (*RATER[0], "userid"))
 RATING = (
     words(f"{_RATINGS} rawannotation rawrating rawscore annotatorlabel", "", "s"),
     words("answer response value grade choice", "", "s") + words("similarity relatedness"),
@@ -43,7 +43,7 @@ SPLIT = (words("split datasplit"), words("set subset partition"))
 ROW_LABEL = (words("index unnamed0 column1 task"),)
 WRAPPERS = words("data instances items examples records rows results annotations ratings dataset")
 SYSTEMS = words("system sys model engine method generator variant condition")
-QUESTIONS = words("aspect question dimension criterion criteria metric attribute language lang")
+TIMES = words("time timestamp seconds duration date created updated")
 
 TEXT_PAIRS = (
     *(
@@ -56,7 +56,7 @@ TEXT_PAIRS = (
 )
 TEXT = words(
     "text sentence tweet utterance post review content message headline question prompt word "
-    "text1 texta sentence1 sentencea commenttext comment"
+    "text1 texta sentence1 sentencea commenttext displayedtext comment"
 )
 SPLIT_NAMES = {
     **dict.fromkeys(words("train training trn"), "train"),
@@ -72,20 +72,21 @@ LABEL_WORDS = frozenset(
 ).union(*BINARY_WORDS)
 
 _KNOWN = frozenset(TEXT).union(*ITEM, *RATER, *RATER_LIST, *RATING, SPLIT[0], *TEXT_PAIRS)
-_NEVER_RATINGS = words(
-    "id ids uid idx index key row unnamed mean avg average median mode std sd stdev stddev var "
-    "variance min minimum maximum sum total count counts n num number gold truth majority "
-    "consensus final hard soft aggregate agreement disagreement alpha entropy spread range "
-    "confidence prediction predicted time timestamp seconds duration date year age gender length "
-    "len batch fold group version weight source genre topic domain lang language "
-    "comment comments note notes feedback explanation reason rationale"
+# Only a guess uses these, to pass over a column, and a guess always warns.
+_SELDOM_RATINGS = TIMES + words(
+    "id ids uid idx index key row unnamed mean avg average median mode std sd var min sum total "
+    "count counts n num number gold truth majority consensus final hard soft agreement entropy "
+    "confidence prediction year age gender length batch fold group source genre topic domain "
+    "lang language comment comments note notes feedback"
 )
-_ROLES = frozenset(words(f"{_PEOPLE} {_RATINGS} ann expert participant", "", "s"))
+_ROLES = frozenset(words(f"{_PEOPLE} {_RATINGS} ann expert participant evaluator", "", "s"))
 # Platforms and nested JSON put a prefix before the user's own name for a column.
 _PREFIX = re.compile(
     r"(?i)^((inputs?|answer|data|texts?|meta|metadata|fields)\.|(input|output|assignment):)(?=\D)"
 )
-ITEM_COLUMN = re.compile(r"(?i)(q|question|item|stim\w*)[ _]?\d|(\S+ ){4}")  # Q7, or a sentence.
+ITEM_COLUMN = re.compile(
+    r"(?i)(q|question|item|stim\w*|comment)[ _]?\d|(\S+ ){5}"
+)  # Or a sentence.
 _COUNT_OF = re.compile(
     r"(?i)(?:n|num|counts?|votes|freq)(?:[ _.:]|(?=-?\d))(.+)|(.+?)[ _.](?:counts?|votes)"
 )
@@ -122,12 +123,23 @@ def recognised(columns: Collection[str], tiers: Iterable[Collection[str]]) -> li
 
 
 def is_bookkeeping(name: str, columns: Iterable[str]) -> bool:
-    """Whether a name marks an id, a summary of the ratings, or other metadata."""
+    """Whether a name suggests an id, a summary of the ratings, or other metadata."""
     if key(name) == "max":  # On its own it is somebody's name.
         return "min" in map(key, columns)
-    is_rater_n = tokens(name)[1:] == ["n"] and has(name, _ROLES)
-    is_sentence = len(name.split()) > 5
-    return has(name, ("max", *_NEVER_RATINGS)) and not is_rater_n and not is_sentence
+    parts = tokens(name)
+    is_one_of_many = (parts[1:] == ["n"] and has(name, _ROLES)) or ITEM_COLUMN.match(name)
+    return has(name, ("max", *_SELDOM_RATINGS)) and not is_one_of_many
+
+
+def is_id(name: str) -> bool:
+    return has(name, words("id uid guid idx index no nr row")) or key(name).endswith("id")
+
+
+def is_raters_column(name: str) -> bool:
+    """Whether a name says by itself that it is one rater's: r1, coder B, label_annotator_2."""
+    own = [part for part in tokens(name) if part not in _ROLES and part != "r"]
+    is_marked = len(own) == 1 and (own[0].isdigit() or len(own[0]) == 1)
+    return is_marked and has(name, (_ROLES | {"r"}) - {"score", "scores"})
 
 
 def is_answer(name: str) -> bool:
@@ -166,9 +178,12 @@ def grouped(columns: Iterable[str], varying: str) -> dict[str, list[str]]:
 
 
 def shortest(chosen: Sequence[str], columns: Collection[str]) -> tuple[str, ...]:
-    """One pattern that names just these columns, or else their names."""
+    """One pattern or range that names just these columns, or else their names."""
     start, end = commonprefix(chosen), commonprefix([name[::-1] for name in chosen])[::-1]  # noqa: RUF071
-    patterns = (f"{start}*{end}", f"{start}[0-9]*") if chosen[1:] else ()
+    patterns = [f"{start}*{end}", f"{start}[0-9]*"] * bool(
+        chosen[1:] and (start or end[:1].isspace() or end[3:])
+    )
+    patterns += [f"{chosen[0]}..{chosen[-1]}"] if chosen[3:] else []
     return next(((p,) for p in patterns if _matching(p, columns) == [*chosen]), tuple(chosen))
 
 
@@ -180,12 +195,16 @@ def endings(columns: Sequence[str]) -> list[str]:
     return [c.removeprefix(stem).removesuffix("]" * ("[" in stem)) or c for c in columns]
 
 
-def counted_label(name: str) -> str:
-    """The label that a column such as `n_yes` or `yes_count` counts."""
-    return match[1] or match[2] if (match := _COUNT_OF.fullmatch(name)) else name
+def counted_labels(columns: Sequence[str]) -> list[str]:
+    """The labels that columns such as `n_yes` or `yes_count` count, if all are named so."""
+    found = [match[1] or match[2] for c in columns if (match := _COUNT_OF.fullmatch(c))]
+    return found if len(found) == len(columns) else list(columns)
 
 
 def _matching(pattern: str, columns: Collection[str]) -> list[str]:
+    every, (first, _, last) = list(columns), pattern.partition("..")
+    if first in columns and last in columns:
+        return every[every.index(first) : every.index(last) + 1]
     # A form's names hold brackets, which a pattern may mean as they stand.
     meanings = (pattern.casefold(), pattern.casefold().replace("[", "[[]"))
     return [c for c in columns if any(fnmatchcase(c.casefold(), each) for each in meanings)]
@@ -197,7 +216,7 @@ def resolve(option: str, wanted: Iterable[str], columns: Collection[str]) -> lis
     for name in map(tidy, wanted):
         same = [name] if name in columns else _matching(name, columns)
         same = same or [c for c in columns if key(c) == key(name) != "" and "*" not in name]
-        if same[1:] and not {*name} & {*"*?["}:
+        if same[1:] and not re.search(r"[*?[]|\.\.", name):
             raise StsNbError(f"--{option} {name!r} fits {listed(same)}. Give one of them exactly.")
         same = same or [c for c in columns if f".{name.casefold()}." in f".{c.casefold()}."]
         same = same or [c for at, c in enumerate(columns, 1) if name.casefold() == f"column{at}"]

@@ -2,19 +2,15 @@
 
 import io
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.ratings import LEVELS, Level
 
-LAYOUTS = ("long", "wide", "list", "counts", "transposed", "one-hot", "batch")
+LAYOUTS = ("long", "wide", "list", "counts", "transposed", "one-hot", "batch", "cross-table")
 DUPLICATES = ("first", "last", "keep")
 NONE = "none"
-
-Change = dict[str, Any]
-"""New values for some fields of `ReadOptions`."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class ReadOptions:
         labels: The scale from lowest to highest, or one range: `1..7` for whole numbers, `0.0..5.0`
             for any number between.
         level: The level of measurement.
-        layout: One of long, wide, list, counts, transposed, one-hot and batch.
+        layout: One of long, wide, list, counts, transposed, one-hot, batch and cross-table.
         duplicates: Where a rater gave an item different ratings, take the `first` or the `last`,
             or `keep` them all.
         header: The number of the line that names the columns, or `none`.
@@ -39,6 +35,9 @@ class ReadOptions:
         show_text: Show texts that may be offensive. It applies to named data sets too.
         where: Conditions such as `aspect=meaning`. Only the rows that meet them are read.
         gold: The column of known answers, or one for each question. It is never a rater.
+        map: Labels to recode, such as `Tie=0`.
+        separator: The character between a text file's cells, or `tab`.
+        strict: Refuse a reading that would be assumed.
 
     >>> ReadOptions(text="sentence", labels=[1, 2, 3]).labels
     ('1', '2', '3')
@@ -59,15 +58,21 @@ class ReadOptions:
     show_text: bool = False
     where: tuple[str, ...] = ()
     gold: tuple[str, ...] = ()
+    map: tuple[str, ...] = ()
+    separator: str | None = None
+    strict: bool = False
 
     def __post_init__(self) -> None:
         # Notebook parameters arrive as lists, bare strings and numbers.
-        for field in (one for one in fields(self) if one.type is not bool):
+        for field in fields(self):
             given = getattr(self, field.name)
-            tidy = _as_words(given) if field.default == () else _as_word(given)
-            object.__setattr__(self, field.name, tidy)
-        if not isinstance(self.show_text, bool):
-            raise StsNbError(f"show_text must be True or False, not {self.show_text!r}.")
+            if field.type is bool and not isinstance(given, bool):
+                raise StsNbError(f"{field.name} must be True or False, not {given!r}.")
+            if field.name == "separator":
+                given = {"\t": "tab", "\\t": "tab", " ": "space"}.get(given, given)
+            if field.type is not bool:
+                tidy = _as_words(given) if field.default == () else _as_word(given)
+                object.__setattr__(self, field.name, tidy)
         choices = {"level": LEVELS, "layout": LAYOUTS, "duplicates": DUPLICATES}
         for name, known in choices.items():
             if getattr(self, name) is not None:
@@ -78,9 +83,11 @@ class ReadOptions:
             words = getattr(self, name)
             if "" in words or len(set(words)) < len(words):
                 raise StsNbError(f"--{name} has an empty or repeated value. Give each value once.")
-        for condition in self.where:
-            if not re.match(r"[^=]+=", condition):
-                raise StsNbError(f"--where takes COLUMN=VALUE, not {condition!r}.")
+        for name, form in (("where", "COLUMN=VALUE"), ("map", "OLD=NEW")):
+            for wrong in (one for one in getattr(self, name) if not re.match(r"[^=]+=", one)):
+                raise StsNbError(f"--{name} takes {form}, not {wrong!r}.")
+        if not re.fullmatch(r"tab|space|[!#-~]", self.separator or ","):
+            raise StsNbError(f"--separator takes one mark, tab or space, not {self.separator!r}.")
         if self.header not in (None, NONE) and not re.fullmatch(r"[1-9]\d{0,8}", str(self.header)):
             raise StsNbError(f"--header takes a line number or {NONE}, not {self.header!r}.")
         try:
@@ -112,20 +119,8 @@ class ReadOptions:
         return {name: value for name, value in vars(self).items() if value}
 
 
-class Doubt(StsNbError):
-    """A file may mean something else than was proposed. Raised, it is a refusal.
-
-    Attributes:
-        others: Changes to the options, each of which gives another reading that is worth trying.
-        stops: Whether it is too grave for a warning.
-        by: The column, if there is one, whose values are separate questions.
-    """
-
-    def __init__(
-        self, cause: str, others: Iterable[Change] = (), stops: bool = True, by: str = ""
-    ) -> None:
-        super().__init__(cause)
-        self.others, self.stops, self.by = list(others), stops, by
+class Unclear(StsNbError):
+    """A file has no likeliest reading. The refusal goes on to show its columns."""
 
 
 def _as_word(given: object) -> str | None:

@@ -1,61 +1,78 @@
-"""A first reading: the likeliest of the candidates, or a refusal where several are as likely."""
-
-from itertools import chain
+"""The likeliest reading that the options allow, or a refusal where several are as likely."""
 
 from sts_nb.datasets.readers import candidates, kinds, names
-from sts_nb.datasets.readers.cells import is_bracketed
+from sts_nb.datasets.readers.cells import is_bracketed, loosely
 from sts_nb.datasets.readers.layouts import Plan
-from sts_nb.datasets.readers.options import NONE, Change, Doubt, ReadOptions
+from sts_nb.datasets.readers.options import NONE, ReadOptions, Unclear
+from sts_nb.datasets.readers.questions import gold_for
 from sts_nb.datasets.readers.roles import Roles
-from sts_nb.datasets.readers.sheet import Columns, Sheet, distinct
+from sts_nb.datasets.readers.sheet import Columns, Sheet
 from sts_nb.formatting import listed
 
-Choice = tuple[str, Columns]
 _RESPONDENTS = (names.words("responseid subject subjectid name"), *names.ITEM, *names.ROW_LABEL)
 
 
 def propose(sheet: Sheet, options: ReadOptions) -> Plan:
     roles = Roles(sheet, options)
+    if roles.layout in (None, "cross-table") and (plan := _cross_table(roles)):
+        return plan
     if roles.layout == "transposed" or _is_survey(roles):
         return _survey(roles)
     tiers = (
         [(layout, group) for group in tier if group for layout in candidates.layouts(roles, group)]
         for tier in candidates.tiers(roles)
     )
-    (layout, rating), rivals = _choose(roles, [tier for tier in tiers if tier])
-    item, tally = roles.item or roles.label, []
-    if layout in ("long", "one-hot"):
-        item, tally = roles.key or _no_item(roles, rating), _tally(roles, rating)
-    rater, layout = _raters(roles, layout, rating), "batch" if sheet.stacked else layout
-    return Plan(layout, rating, item, rater, roles.text, roles.split, tally, rivals)
+    layout, rating = _only(sheet, next(filter(None, tiers), []))
+    is_long = layout in ("long", "one-hot")
+    item = roles.key if is_long else roles.item or roles.label
+    if is_long and not item:
+        raise Unclear(
+            f"No column of {sheet.name} says which item a rating is for. Name one of "
+            f"{listed(sheet.columns)} with --item or --text."
+        )
+    item = roles.whole_key(item, is_long, rating)
+    ids = names.ITEM[0] + names.ITEM[2] + names.ROW_LABEL[0]
+    texts = [c for c in item if c in roles.text or (sheet[c].is_prose and names.key(c) not in ids)]
+    own = roles.own_ids(item, rating) if texts == item and not options.item else []
+    rater, gold = _raters(roles, layout, rating), gold_for(rating, roles.gold, sheet)
+    has_ids = bool(own or (item and options.item)) or texts != item
+    layout, tally = "batch" if sheet.stacked else layout, _tally(roles, rating) if is_long else []
+    return Plan(layout, rating, own or item, rater, roles.text, roles.split, tally, gold, has_ids)
 
 
-def _choose(roles: Roles, tiers: list[list[Choice]]) -> tuple[Choice, list[Change]]:
-    """The only reading in the first tier, and the options for each of the others."""
-    sheet, changes = roles.sheet, list[Change]()
-    every = tiers[0] if tiers and tiers[0][1:] else list(chain(*tiers))
-    for layout, group in every:
-        change: Change = {"rating": names.shortest(group, sheet.columns)}
-        change |= {"layout": layout} if group[1:] or layout == "counts" else {}
-        changes += [change] * (change not in changes)
-    if not roles.layout and all(layout != "one-hot" for layout, _ in every):
-        changes += [{"layout": "transposed"}, *[{"layout": "batch"}] * bool(roles.rater)]
-    if not tiers:
-        raise Doubt(
-            f"No column of {sheet.name} looks like ratings: {listed(sheet.columns, 30)}. "
-            "Name the column with --rating, or the header's line with --header.",
-            changes,
+def _only(sheet: Sheet, choices: list[tuple[str, Columns]]) -> tuple[str, Columns]:
+    if not choices:
+        raise Unclear(
+            f"No column of {sheet.name} looks like ratings. Name the column with --rating, or the "
+            "header's line with --header."
         )
-    if tiers[0][1:]:
-        columns = listed(dict.fromkeys(chain(*(group for _, group in tiers[0]))), 30)
-        layouts = " or ".join(dict.fromkeys(f"--layout {layout}" for layout, _ in tiers[0]))
-        is_one_set = all(group == every[0][1] for _, group in tiers[0])
-        raise Doubt(
-            f"In {sheet.name}, {columns} can be read in several ways. "
-            f"Choose with {layouts if is_one_set else '--rating'}.",
-            changes,
+    if choices[1:]:
+        columns = dict.fromkeys(name for _, group in choices for name in group)
+        layouts = " or ".join(f"--layout {layout}" for layout, _ in choices)
+        fix = (
+            layouts
+            if all(group == choices[0][1] for _, group in choices)
+            else "--rating, or pass --by question"
         )
-    return every[0], changes[1:]
+        raise Unclear(
+            f"In {sheet.name}, {listed(columns, 6)} can be read in several ways. Choose with {fix}."
+        )
+    return choices[0]
+
+
+def _cross_table(roles: Roles) -> Plan | None:
+    """The first column holds one rater's labels, and the header the other's."""
+    sheet = roles.sheet
+    first = (roles.item if roles.options.item else list(sheet.columns))[0]
+    labels = {*map(loosely, sheet.columns[first].categories[:101])}
+    others = roles.rating or [c for c in sheet.columns if c != first and not names.is_total(c)]
+    is_square = len(sheet) == len(others) > 1 and labels == {*map(loosely, others)}
+    is_likely = (
+        is_square and not sheet[first].is_numeric and kinds.could_count(sheet.numbers(others))
+    )
+    if roles.layout and roles.options.header == NONE:
+        raise Unclear("A cross-table needs its labels, in the header and in the first column.")
+    return Plan("cross-table", others, [first]) if others and (roles.layout or is_likely) else None
 
 
 def _is_survey(roles: Roles) -> bool:
@@ -67,6 +84,8 @@ def _is_survey(roles: Roles) -> bool:
         return False
     is_form = not roles.item and "timestamp" in map(names.key, sheet.columns)
     is_form = is_form and sum(map(bool, map(names.ITEM_COLUMN.match, sheet.columns))) > 1
+    numbered = [c for c in kinds.alike(sheet, roles.plain()) if names.ITEM_COLUMN.match(c)]
+    is_form |= not roles.item and len(numbered) > max(len(sheet), len(roles.free) / 2)
     is_once = rater and not sheet.repeats(rater) and not sheet[rater[0]].mostly(is_bracketed)
     columns = (roles.rating or kinds.alike(sheet, roles.plain())) if is_form or is_once else []
     return bool(columns[1:]) and not all("#" in names.series(column) for column in columns)
@@ -84,21 +103,7 @@ def _survey(roles: Roles) -> Plan:
     alike, plain = kinds.alike(sheet, roles.free), set(roles.plain())
     inner = [at for at, column in enumerate(alike) if column in plain] or [0, len(alike)]
     columns = roles.rating or kinds.on_scale(sheet, alike[inner[0] : inner[-1] + 1])
-    (layout, rating), _ = _choose(roles, [[("transposed", columns)]] if columns else [])
-    return Plan(layout, rating, rater=rater)
-
-
-def _no_item(roles: Roles, rating: Columns) -> Columns:
-    sheet = roles.sheet
-    others = [c for c in roles.free if c not in rating and sheet.repeats([c])]
-    others = [c for c in others if roles.rater or len(sheet[c].values) > 11]
-    others = [c for c in others if not (sheet[c].numbers % 1 > 0).any()]
-    others.sort(key=lambda column: -len(sheet[column].values))
-    raise Doubt(
-        f"No column of {sheet.name} says which item a rating is for. "
-        f"Name one of {listed(sheet.columns)} with --item or --text.",
-        [*({"item": c} for c in others), *[{"layout": "transposed"}] * (not roles.rating)],
-    )
+    return Plan(*_only(sheet, [("transposed", columns)] if columns else []), rater=rater)
 
 
 def _raters(roles: Roles, layout: str, rating: Columns) -> Columns:
@@ -109,13 +114,13 @@ def _raters(roles: Roles, layout: str, rating: Columns) -> Columns:
         return roles.rater
     fields = [f"{rating[0]}.{key}" for keys, _ in sheet[rating[0]].lists[:1] for key in keys]
     if fields and roles.rater:
-        raise Doubt(
+        raise Unclear(
             f"In {sheet.name}, any of {listed(fields)} could be the rating. Choose with --rating, "
-            f"or pass --rater {NONE} if those are raters.",
-            [{"rating": field} for field in fields],
+            f"or pass --rater {NONE} if those are raters."
         )
-    stem = rating[0].rpartition(".")[0] + "."
-    pool = {c.removeprefix(stem): c for c in roles.rater + roles.free if not fields}
+    stems = (f"{rating[0]}.", rating[0].rpartition(".")[0] + ".")
+    free = [] if fields else roles.rater + roles.free
+    pool = {c.removeprefix(stems[0]).removeprefix(stems[1]): c for c in free}
     found = (pool[name] for name in names.recognised(pool, names.RATER_LIST))
     return [column for column in found if kinds.lists_raters(sheet, column)][:1]
 
@@ -123,7 +128,7 @@ def _raters(roles: Roles, layout: str, rating: Columns) -> Columns:
 def _tally(roles: Roles, rating: Columns) -> Columns:
     """A count column, where each of an item's labels has one row: item, label, count."""
     sheet = roles.sheet
-    if roles.rater or distinct(sheet.key(roles.key + rating)) < len(sheet):
+    if roles.rater or not sheet.is_unique(roles.key + rating):
         return []
     found = [c for c in names.recognised(roles.free, names.COUNTS) if c not in rating][:1]
     return [c for c in found if sheet[c].is_numeric and not sheet.is_fixed(c, roles.key)]

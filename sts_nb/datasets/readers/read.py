@@ -1,149 +1,174 @@
-"""From a sheet to `Ratings`, or to a refusal that shows the readings which would be sound."""
+"""From a file to `Ratings`: all of it, or a part for each question."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from sts_nb.datasets.readers import lewidi, limits, names
-from sts_nb.datasets.readers.attempt import Attempt, attempt
+from sts_nb.datasets.readers import basis, lewidi, limits, names
+from sts_nb.datasets.readers.assembly import Assembly
+from sts_nb.datasets.readers.cells import is_number
 from sts_nb.datasets.readers.layouts import stacked
-from sts_nb.datasets.readers.options import DEFAULTS, Change, Doubt, ReadOptions
+from sts_nb.datasets.readers.options import DEFAULTS, ReadOptions, Unclear
+from sts_nb.datasets.readers.overview import overview
 from sts_nb.datasets.readers.platforms import prepared
-from sts_nb.datasets.readers.roles import is_batch, named
-from sts_nb.datasets.readers.rows import chosen
+from sts_nb.datasets.readers.propose import propose
+from sts_nb.datasets.readers.questions import crossed, questions
+from sts_nb.datasets.readers.roles import Roles, is_batch
+from sts_nb.datasets.readers.scales import spelled_out
 from sts_nb.datasets.readers.sheet import Sheet, load_sheet
 from sts_nb.datasets.readers.sources import Source
 from sts_nb.errors import StsNbError
-from sts_nb.formatting import counted, listed
-from sts_nb.ratings import Ratings, as_flags
+from sts_nb.formatting import listed
+from sts_nb.ratings import Ratings, Reading
 
 QUESTION = "question"
 """What --by calls the questions of a file that gives each its own columns."""
-_MOST_TRIED, _MOST_GROUPS = 8, 200
-Sound = tuple[Change, Attempt, float]
+_MOST_GROUPS = 200
 
 
 def read_ratings(source: Source, options: ReadOptions = DEFAULTS) -> Ratings:
     """Read a file or a data frame. The result's `reading`, `notes` and `warnings` say how.
 
-    >>> import pandas as pd
     >>> ratings = read_ratings(pd.DataFrame({"id": ["a", "b"], "r1": [1, 4], "r2": [2, 4]}))
-    >>> ratings.counts.tolist()
-    [[1, 1, 0, 0], [0, 0, 0, 2]]
-    >>> ratings.reading.flags
-    "--layout wide --item id --rating 'r*'"
+    >>> ratings.counts.tolist(), ratings.reading.basis, ratings.reading.flags
+    ([[1, 1, 0, 0], [0, 0, 0, 2]], 'recognised', "--layout wide --item id --rating 'r*'")
+    """
+    return read_groups(source, options, None)[""]
+
+
+def read_groups(source: Source, options: ReadOptions, by: str | None) -> dict[str, Ratings]:
+    """The ratings for each value of a column, or for each question that has its own columns.
+
+    With no `by`, they are all under "". With an empty one, they are by question if there are any.
     """
     sheet = load_sheet(source, options)
-    if lewidi.is_task_file(sheet, options):
-        return replace(lewidi.read_task_file(sheet), hide_text=lewidi.may_offend(sheet))
-    return _read(prepared(sheet), options)
+    if not by and lewidi.is_task_file(sheet, options):
+        return {"": replace(lewidi.read_task_file(sheet), hide_text=lewidi.may_offend(sheet))}
+    sheet = prepared(sheet)
+    with _showing(sheet):
+        sheet = stacked(sheet) if is_batch(sheet, options) else sheet
+        if by == "" and _asks_several(sheet, options):
+            return _by_question(sheet, options)
+        if not by:
+            return {"": _read(sheet.meeting(options.where), options)}
+        if by == QUESTION and by not in map(str.casefold, sheet.columns):
+            return _by_question(sheet, options)
+        sheet, column = sheet.meeting(options.where), sheet.one("by", by)
+        values = sheet.columns[column].categories
+        limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
+        key = sheet.key([column])
+        rows = np.split(key.argsort(kind="stable"), np.bincount(key).cumsum()[:-1])
+        sheet = replace(sheet, ignored=sheet.ignored | {column})
+        return {v: _read(sheet.take(own), options) for v, own in zip(values, rows, strict=True)}
 
 
-def read_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Ratings]:
-    """The ratings for each value of a column, or for each question that has its own columns."""
-    sheet = prepared(load_sheet(source, options))
-    if by == QUESTION and by not in map(str.casefold, sheet.columns):
-        gold = named(sheet, "gold", options.gold)
-        groups = names.grouped([c for c in sheet.columns if c not in gold], r"^.*(?= )")
-        if len(groups) > 1 and not options.rating:
-            level = {p: None if sheet[g[0]].is_numeric else "nominal" for p, g in groups.items()}
-            each = {
-                p: replace(options, rating=(p,), level=options.level or level[p]) for p in groups
-            }  # type: ignore[arg-type]
-            return {pattern.strip("* "): _read(sheet, one) for pattern, one in each.items()}
-        for questions in filter(None, map(_questions, _tried(sheet, options)[1])):
-            return {name: _read(sheet, replace(options, **one)) for name, one in questions.items()}
-    sheet = stacked(sheet) if is_batch(sheet, options) else sheet
-    if len(found := named(sheet, "by", [by])) != 1:
-        raise StsNbError(f"--by must name one column, and {by!r} fits {len(found)}.")
-    [column] = found
-    values = sheet[column].take(chosen(sheet, options.where)).values
-    limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
-    rest = [c for c in options.where if named(sheet, "where", [re.split("!?=", c)[0]]) != [column]]
-    return {v: _read(sheet, replace(options, where=(*rest, f"{column}={v}"))) for v in values}
-
-
-def read_cells(source: Source, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
-    """The user's own table as text, indexed by line. `Reading.row_items` has each row's item."""
-    sheet = load_sheet(source, options)
-    return pd.DataFrame({name: sheet[name].cells() for name in sheet.columns}, sheet.lines)
-
-
-def _questions(doubt: Doubt) -> dict[str, Change]:
-    """The readings that each take another set of columns, under a name for each."""
-    changes = [change for change in doubt.others if len(change.get("rating", ())) == 1]
-    titles = [change["rating"][0].replace("*", "").strip(" ._-[") for change in changes]
-    return dict(zip(titles, changes, strict=True)) if len(set(titles)) == len(titles) > 1 else {}
-
-
-def _tried(
-    sheet: Sheet, options: ReadOptions, is_advice: bool = False
-) -> tuple[Attempt | None, list[Doubt]]:
-    """A reading and its doubts, or none and the doubt that stopped it."""
+@contextmanager
+def _showing(sheet: Sheet) -> Iterator[None]:
     try:
-        return (tried := attempt(sheet, options, is_advice)), tried.doubts
-    except Doubt as doubt:
-        return None, [doubt]
+        yield
+    except Unclear as refusal:
+        raise StsNbError(f"{refusal}\n\n{overview(sheet)}") from None
 
 
-def _read(sheet: Sheet, options: ReadOptions) -> Ratings:
-    tried, doubts = _tried(sheet, options)
-    sound = [list(_sound(sheet, options, doubt.others)) for doubt in doubts]
-    if tried is None:
-        # Where the ids that could be meant all make the same items, there is nothing to ask.
-        same = [
-            each.ratings.item.tobytes() for change, each, _ in sound[0] if [*change] == ["item"]
-        ]
-        if not len(same) == len(doubts[0].others) > 1 == len(set(same)):
-            by = doubts[0].by or QUESTION * bool(_questions(doubts[0]))
-            raise Doubt(f"{doubts[0]}{_advice(sound[0])}", by=by)
-        tried, doubts, sound = sound[0][0][1], [], []
-    if tried.needs_order:
-        raise StsNbError(
-            f"The ratings in {sheet.name} are words: {listed(tried.ratings.scale.labels, 30)}. "
-            "Give them from lowest to highest with --labels, or pass --level nominal if they have "
-            "no order."
+def _asks_several(sheet: Sheet, options: ReadOptions) -> bool:
+    found = questions(Roles(sheet.meeting(options.where), options))
+    return len(found) > 1 and bool(options.rating[1:] or not names.recognised(found, names.RATING))
+
+
+def _by_question(sheet: Sheet, options: ReadOptions) -> dict[str, Ratings]:
+    sheet = sheet.meeting(options.where)
+    roles = Roles(sheet, options)
+    if not (found := questions(roles)):
+        raise Unclear(
+            f"{sheet.name} has no column called question, and no columns named for both a rater "
+            "and a question. Pass --rating with a pattern for each question, such as '*tone'."
         )
-    warnings = (f"{doubt}{_advice(each)}" for doubt, each in zip(doubts, sound, strict=True))
-    return replace(tried.ratings, warnings=(*warnings, *tried.ratings.warnings))
+    asked, parts = {column for columns in found.values() for column in columns}, {}
+    labels = {*map(str.casefold, spelled_out(options.labels))}
+    for title, columns in found.items():
+        values = {v.casefold() for column in columns for v in sheet[column].sample}
+        # One scale can't be every question's. Words are unordered unless it lists them.
+        is_listed = bool(labels & values) or any(v[0] == "[" for v in values)
+        own = replace(options, rating=names.shortest(columns, sheet.columns), strict=False)
+        own = (
+            own
+            if is_listed or not labels or all(map(is_number, labels | values))
+            else replace(own, labels=())
+        )
+        apart = replace(sheet, ignored=sheet.ignored | (asked - {*columns}))
+        try:
+            parts[title] = _read(apart, own, order_needed=False)
+        except StsNbError as error:
+            raise type(error)(f"In the question {title!r}: {error}") from None
+    readings = [one.reading for one in parts.values() if one.reading]
+    lost = [
+        c for c in roles.free if c not in asked and sheet[c].could_be_ratings and not options.rating
+    ]
+    is_known = options.rating or sheet.roles or all(r.layout != "wide" for r in readings)
+    if is_known and not lost and all(r.basis != basis.ASSUMED for r in readings):
+        return parts
+    flags = {
+        "by": QUESTION,
+        **readings[0].options,
+        "rating": [p for r in readings for p in r.options["rating"]],
+    }
+    what = f"{len(found)} questions, such as " + "; ".join(
+        f"{t!r} in {listed(c, 3)}" for t, c in list(found.items())[:2]
+    )
+    left = [c for c in readings[0].left_out if c not in asked | sheet.ignored | {*roles.gold}]
+    warning = _allowed(basis.assumption(sheet, what, left, flags), options)
+    return {
+        title: replace(
+            one,
+            warnings=(warning, *one.warnings[reading.basis == basis.ASSUMED :]),
+            reading=replace(reading, basis=basis.ASSUMED),
+        )
+        for (title, one), reading in zip(parts.items(), readings, strict=True)
+    }
 
 
-def _sound(
-    sheet: Sheet, options: ReadOptions, changes: list[Change], depth: int = 2
-) -> Iterator[Sound]:
-    """The changes that give a reading with an α and no doubt, with any more that they need."""
-    for change in changes[:_MOST_TRIED]:
-        with suppress(StsNbError):
-            changed = replace(options, **change)
-            tried, doubts = (
-                _tried(sheet, changed, is_advice=True) if changed != options else (None, [])
-            )
-            if tried and not doubts:
-                draft, is_paired = tried.draft, np.bincount(tried.ratings.item) > 1
-                if is_paired.sum() > 1 and (value := draft.alpha(draft.items())) > -0.1:
-                    yield change, tried, value
-            elif doubts and depth:
-                # Choosing rows would make any wrong item pass.
-                further = [m for m in doubts[0].others if "where" not in m or "item" not in change]
-                found = islice(_sound(sheet, changed, further, depth - 1), 1 if changes[1:] else 6)
-                yield from ((change | more, each, value) for more, each, value in found)
+def _allowed(warning: str, options: ReadOptions) -> str:
+    if options.strict:
+        raise StsNbError(f"--strict allows no guess, and the reader would have made one. {warning}")
+    return warning
 
 
-def _advice(sound: list[Sound]) -> str:
-    best, lines = max((value for _, _, value in sound), default=0), dict[object, str]()
-    for change, (ratings, draft, *_), value in sound:
-        is_another_shape = "item" in change or change.get("layout") in ("counts", "wide")
-        if value < 0.05 and (draft.given.item or (is_another_shape and best > 0.3)):
-            continue  # No agreement is what a misreading gives.
-        sizes = f"{counted(len(ratings), 'item')}, {counted(len(ratings.item), 'rating')}"
-        if ratings.rater is not None:
-            sizes += f" by {counted(len(ratings.rater.categories), 'rater')}"
-        line = f"\n  {as_flags(change)}  ({sizes}, {ratings.scale.level} α = {value:.3f})"
-        lines.setdefault((*draft.plan.rating, *draft.options.where, sizes, value), line)
-    verb = "These read" if len(lines) > 1 else "This reads"
-    return f" {verb} soundly:{''.join(lines.values())}" if lines else ""
+def _read(sheet: Sheet, options: ReadOptions, order_needed: bool = True) -> Ratings:
+    if not len(sheet):
+        raise StsNbError(f"{sheet.name} has no rows of ratings left. {' '.join(sheet.notes)}")
+    plan = propose(sheet, options)
+    ratings = (assembly := Assembly(sheet, plan, options)).ratings()
+    flags, notes = basis.declaring(sheet, plan, options), [f"Read {basis.in_words(plan)}."]
+    if assembly.needs_order and order_needed:
+        raise StsNbError(
+            f"The ratings in {sheet.name} are words: {listed(ratings.scale.labels, 30)}. Give them "
+            "from lowest to highest with --labels, or pass --level nominal if they have no order."
+            f" They were read as {basis.in_words(plan)}."
+        )
+    notes += ["Took the words to have no order. --labels would give one."] * assembly.needs_order
+    if not plan.has_ids and plan.layout not in ("transposed", "cross-table"):
+        unit = "distinct text" if plan.item else "row"
+        notes.append(f"There are no item ids, so each {unit} is an item, numbered from 0.")
+    grounds, left_out, warnings = basis.basis(sheet, plan, options), plan.left_out(sheet), []
+    if grounds == basis.ASSUMED:
+        left = [column for column in left_out if column not in sheet.ignored]
+        warning = basis.assumption(sheet, basis.in_words(plan), left, flags)
+        if plan.layout == "wide" and crossed(sheet, plan.rating + left):
+            warning += " For several questions, pass --by question."
+        elif plan.layout == "wide" and len(plan.rating) > len(sheet):
+            warning += " If each row is a rater's, pass --layout transposed."
+        warnings.append(_allowed(warning, options))
+    has_rows = plan.layout not in ("transposed", "cross-table", "batch")
+    rows = (
+        pd.Series(np.array(assembly.ids, object)[assembly.key], sheet.lines) if has_rows else None
+    )
+    return replace(
+        ratings,
+        notes=(*sheet.notes, *notes, *assembly.notes),
+        hide_text=lewidi.may_offend(sheet),
+        warnings=(*warnings, *sheet.table.warnings, *assembly.warnings),
+        reading=Reading(plan.layout, plan.columns, tuple(left_out), flags, grounds, rows),
+    )

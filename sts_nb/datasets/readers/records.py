@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice, repeat
+from pathlib import Path
 from typing import Any, TextIO
 
 from sts_nb.datasets.readers import limits, names
 from sts_nb.datasets.readers.cells import JSON, cell_text
 from sts_nb.datasets.readers.header import distinct_names
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.table import Table
+from sts_nb.datasets.readers.table import Table, chunked
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import counted
 
@@ -34,14 +35,27 @@ def read_json(table: Table, stream: TextIO, options: ReadOptions) -> Table:
 
     start = [text.strip(", \n") for text in islice(filter(str.strip, stream), 3)]
     if sum(text[:1] + text[-1:] == "{}" for text in start) > 1 and start[0][:1] not in "[":
-        return fill_from_records(table, by_line, options)
+        return _fill(table, by_line, options)
     stream.seek(0)
     records = _values(table, stream.read(), 1)
     if len(records) == 1:
         [whole] = records
         records = whole if isinstance(whole, list) else _unwrap(_as_record(whole), table, options)
     table.unit = "record"
-    return fill_from_records(table, lambda: enumerate(records, 1), options)
+    return _fill(table, lambda: enumerate(records, 1), options)
+
+
+def read_parquet(table: Table, path: Path, options: ReadOptions) -> Table:
+    from pyarrow import ArrowException, parquet
+
+    def records() -> Iterator[Record]:
+        try:
+            with parquet.ParquetFile(path) as file:
+                yield from (row for batch in file.iter_batches(4096) for row in batch.to_pylist())
+        except (ArrowException, OSError) as error:
+            raise StsNbError(f"{path.name} is damaged Parquet ({error}). Save it again.") from None
+
+    return _fill(table, lambda: enumerate(records(), 1), options)
 
 
 def _values(table: Table, text: str, line: int) -> list[Any]:
@@ -64,7 +78,7 @@ def _values(table: Table, text: str, line: int) -> list[Any]:
     return found
 
 
-def fill_from_records(
+def _fill(
     table: Table, source: Callable[[], Iterable[tuple[int, Any]]], options: ReadOptions
 ) -> Table:
     """Give an empty table its columns and rows. `source` yields numbered records, twice over."""
@@ -72,11 +86,8 @@ def fill_from_records(
 
     @cache
     def names_ratings(name: str) -> bool:
-        return (
-            name.casefold() in given
-            if given
-            else names.key(name) in names.RATING[0] + names.COUNTS[0]
-        )
+        usual = names.key(name) in names.RATING[0] + names.COUNTS[0]
+        return name.casefold() in given if given else usual
 
     def leaves(record: Record, prefix: str = "", depth: int = _DEEPEST) -> Iterator[Any]:
         for field, value in record.items():
@@ -102,14 +113,15 @@ def fill_from_records(
             limits.check(table.name, len(fields), limits.COLUMNS, "fields", "Use a row a rating.")
     if not fields:
         raise StsNbError(f"{table.name} has no records to read. Check that it was saved in full.")
-    table.notes += [f"Skipped {counted(count, what)}." for what, count in skipped.items()]
+    if skipped["span"] and not any(map(names.is_answer, fields)):
+        raise StsNbError(
+            f"{table.name} holds Label Studio's spans or regions, which aren't read. Export a "
+            "Choices, Rating or Number tag, or give each span a row with its own id."
+        )
+    table.notes += [f"Skipped {counted(count, what)}." for what, count in (+skipped).items()]
     table.columns = distinct_names(table.name, [cell_text(field) for field in fields])
-    table.tidy = cell_text
-    rows = (
-        (at, [cell if type(cell) is str else cell_text(cell) for cell in map(one.get, fields)])
-        for at, one in records(Counter())
-    )
-    table.rows = (row for row in rows if any(row[1]))
+    rows = ((at, [*map(cell_text, map(one.get, fields))]) for at, one in records(Counter()))
+    table.chunks = chunked(row for row in rows if any(row[1]))
     return table
 
 
@@ -167,6 +179,8 @@ def _label_studio(task: Record, skipped: Counter[str]) -> list[Record]:
                 case {"value": {"choices": given} | {"rating": given} | {"number": given}}:
                     picks = map(cell_text, given if isinstance(given, list) else [given])
                     chosen.setdefault(f"answer.{result.get('from_name')}", []).extend(picks)
+                case {"value": {"start": _} | {"x": _} | {"points": _}}:
+                    skipped["span"] += 1
         answers = {name: " + ".join(sorted(picks)) for name, picks in chosen.items()}
         found.append(item | {"completed_by": rater} | answers)
     return found or [item]  # So that it is counted among the items without a rating.

@@ -3,18 +3,15 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+import numpy as np
+
 from sts_nb.datasets.readers import names
 from sts_nb.datasets.readers.cells import is_bracketed
+from sts_nb.datasets.readers.columns import distinct, holds
 from sts_nb.datasets.readers.layouts import SLOT, numbered_columns
-from sts_nb.datasets.readers.options import NONE, Doubt, ReadOptions
-from sts_nb.datasets.readers.sheet import FILE, ROW, Columns, Sheet, distinct
+from sts_nb.datasets.readers.options import NONE, ReadOptions, Unclear
+from sts_nb.datasets.readers.sheet import FILE, ROW, Columns, Sheet
 from sts_nb.formatting import listed
-
-
-def named(sheet: Sheet, option: str, wanted: Iterable[str | None]) -> Columns:
-    """The columns that an option names. In a batch, `rating1` now lies under `rating*`."""
-    found = names.resolve(option, filter(None, wanted), [*sheet.columns, *sheet.stacked])
-    return list(dict.fromkeys(sheet.stacked.get(name, name) for name in found))
 
 
 def is_batch(sheet: Sheet, options: ReadOptions) -> bool:
@@ -23,7 +20,7 @@ def is_batch(sheet: Sheet, options: ReadOptions) -> bool:
     if options.layout or not has_raters:
         return options.layout == "batch"
     families = [family for family in numbered_columns(sheet).values() if family[2:]]
-    is_named = not options.rating or named(sheet, "rating", options.rating) in families
+    is_named = not options.rating or sheet.named("rating", options.rating) in families
     return bool(families[1:]) and is_named and any(_tells_items(sheet, f[0]) for f in families)
 
 
@@ -39,24 +36,24 @@ class Roles:
         self.sheet, self.options = sheet, options
         self.layout = "long" if sheet.stacked else options.layout
         self.free = [column for column in sheet.columns if column not in sheet.ignored]
-        gold = self.take(named(sheet, "gold", options.gold))
-        self.rating = self.take(
-            [c for c in named(sheet, "rating", options.rating) if c not in gold]
-        )
-        self.item = self.take(named(sheet, "item", options.item))
-        self.rater = self.take(named(sheet, "rater", [options.rater]))[:1]
+        self.gold = self.take(sheet.named("gold", options.gold))
+        self.item = self.take(sheet.named("item", options.item))
+        self.rater = self.take(sheet.named("rater", [options.rater]))[:1]
+        rating = sheet.named("rating", options.rating)
+        others = {*self.gold, *self.item, *self.rater} if rating[1:] else ()
+        self.rating = self.take([column for column in rating if column not in others])
         self.text = self.take(self._texts())
-        if not options.rater and self.layout != "wide":
-            self.rater = self._only("rater", names.RATER) or [FILE] * (FILE in sheet.ignored)
         if not options.item and not sheet.stacked and self.layout != "transposed":
             self.item = self._only("item", names.ITEM)
+        if not options.rater and self.layout not in ("wide", "counts", "cross-table"):
+            self.rater = self._only("rater", names.RATER) or [FILE] * (FILE in sheet.ignored)
         split = names.recognised(self.free, names.SPLIT)[:1]
         is_split = split and {*map(str.casefold, sheet[split[0]].sample)} & {*names.SPLIT_NAMES}
         self.split = self.take(split if is_split else [])
         # A first column without a name holds the items, unless it only numbers the ratings.
         is_open = not (self.item or options.item or options.header == NONE)
         label = names.recognised(self.free, names.ROW_LABEL)[:1] if is_open else []
-        self.label = self.take([column for column in label if "" not in sheet[column].values])
+        self.label = self.take([c for c in label if "" not in sheet.columns[c].categories])
         self.repeats = bool(self.rater) or sheet.repeats(self.item or self.text or self.label)
 
     def take(self, columns: Columns) -> Columns:
@@ -65,10 +62,11 @@ class Roles:
         return columns
 
     def plain(self) -> Columns:
-        """The free columns whose names don't rule them out as ratings."""
-        plain = [c for c in self.free if not names.is_bookkeeping(c, self.sheet.columns)]
-        plain = [c for c in plain if self.sheet[c].sample or names.series(c)]
-        plain = [c for c in plain if "*" in c or not self.sheet.stacked]
+        """The free columns that may be ratings. Once a layout is named, no name rules one out."""
+        sheet, by_name = self.sheet, self.options.layout in (None, "long", "list", "batch")
+        plain = [c for c in self.free if not (by_name and names.is_bookkeeping(c, sheet.columns))]
+        plain = [c for c in plain if sheet[c].sample or names.series(c)]
+        plain = [c for c in plain if "*" in c or not sheet.stacked]
         return [c for c in plain if self.options.header == NONE or names.key(c)[:6] != "column"]
 
     @cached_property
@@ -79,34 +77,63 @@ class Roles:
             own = [c for c in self.free if "*" in c and _tells_items(sheet, c)]
             ids = [c for c in own if names.has(c, ("id", "item")) and sheet.repeats([c])]
             return self.take(ids[:1] or self.text or own or [*sheet.roles.get("item", ()), SLOT])
-        if self.options.item or distinct(sheet.key(known)) < len(sheet):
+        if self.options.item or not sheet.is_unique(known):
             return known
         # The known ids are all different, so they may number the ratings.
         if self.item and self.text and distinct(sheet.key(self.text)) <= 0.6 * len(sheet):
             if self.rater:
                 return self.text
             by_text = " ".join(f"--item {column!r}" for column in self.text)
-            raise Doubt(
+            raise Unclear(
                 f"Every row of {sheet.name} has its own {self.item[0]!r}, but the texts repeat. "
                 f"Pass {by_text} to group them, or --item {self.item[0]!r} to keep them apart."
             )
-        prose = [c for c in self.free if sheet[c].is_prose and len(sheet[c].values) > 7]
+        prose = [c for c in self.free if sheet[c].is_prose and len(sheet[c].sample) > 7]
         texts = [c for c in prose if sheet.repeats([c]) and not sheet.is_fixed(c, self.rater)]
         return self.text or self.take(texts) or known or [ROW] * (ROW in sheet.ignored)
+
+    def whole_key(self, key: Columns, is_long: bool, rating: Columns) -> Columns:
+        """With any column of systems or of other texts that splits an id's rows into items."""
+        sheet = self.sheet
+        pool = [c for c in (*self.text, *self.free) if c not in rating and not names.is_answer(c)]
+        for name in sorted(pool, key=lambda c: not names.has(c, names.SYSTEMS)):
+            if self.options.item or sheet.is_unique(key) or sheet.is_fixed(name, key):
+                continue
+            before, after = (np.bincount(sheet.key(columns)) for columns in (key, [*key, name]))
+            # A column that splits items leaves most ratings with company. A remark doesn't.
+            is_shared = not is_long or after[after > 1].sum() >= 0.7 * before[before > 1].sum()
+            values = sheet.columns[name].categories
+            is_varied = len(values) > max(7, len(before) / 2) or name in self.text
+            is_text = sheet[name].is_prose and is_varied and len(after) > 1.2 * len(before)
+            is_system = names.has(name, names.SYSTEMS) and not sheet.is_fixed(
+                name, self.rater[:1] or key
+            )
+            key = [*key, name] if is_shared and "" not in values and (is_text or is_system) else key
+        return key
+
+    def own_ids(self, key: Columns, rating: Columns) -> Columns:
+        """Where nothing is named as an id: the first column, or an id, that matches the key."""
+        sheet, first = self.sheet, next(iter(self.sheet.columns))
+        for name in (c for c in self.free if c not in rating and (c == first or names.is_id(c))):
+            is_plain = not (sheet[name].is_prose or (sheet[name].numbers % 1 > 0).any())
+            is_whole = len(sheet) > 2 and "" not in sheet.columns[name].categories
+            if is_plain and is_whole and np.array_equal(sheet.key([name]), sheet.key(key)):
+                return [name]
+        return []
 
     def _only(self, role: str, tiers: Iterable[Collection[str]]) -> Columns:
         """The column recognised for a role. Of several that say the same, any will do."""
         sheet = self.sheet
         if role in sheet.roles:
             return self.take(sheet.roles[role])
-        # In a dialogue, `user` holds what was said.
+        # In a dialogue, `user` holds what was said. Where no item has two rows, Ann is a person.
         pool = [c for c in self.free if sheet[c].sample and (c != "user" or not sheet[c].is_prose)]
-        found = names.recognised(pool, tiers)
+        is_wide = role == "rater" and not sheet.repeats(self.item or self.text)
+        found = names.recognised([c for c in pool if not (is_wide and c.lower() == "ann")], tiers)
         if not all(sheet.is_fixed(one, [two]) for one in found for two in found if one != two):
-            raise Doubt(
+            raise Unclear(
                 f"In {sheet.name}, any of {listed(found)} could be the {role} id. "
-                f"Choose with --{role}.",
-                [{role: choice} for choice in [*found, *[tuple(found)] * (role == "item")]],
+                f"Choose with --{role}."
             )
         return self.take(sorted(found, key=lambda c: (not names.key(c).endswith("id"), c))[:1])
 
@@ -122,7 +149,7 @@ class Roles:
             return []  # Raters, too, may be called s1 and s2.
         if keys[0][:-1] + "3" in map(names.key, pool) and not sheet[texts[0]].is_prose:
             return []  # Question 1, Question 2, Question 3 and so on are a survey's.
-        if keys == ["comment"] and sheet[texts[0]].holds(len).mean() < 0.9:
+        if keys == ["comment"] and holds(sheet.columns[texts[0]], len).mean() < 0.9:
             return []  # The raters' remarks, not what they rated.
         if keys[-1] in names.RATING[1] and sheet[texts[-1]].could_be_ratings and not self.rating:
             has_ratings = names.recognised(others, names.RATING) or any(map(names.series, others))

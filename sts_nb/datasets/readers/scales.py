@@ -13,6 +13,7 @@ from sts_nb.datasets.readers.cells import (
     NO_RATING,
     entries,
     is_bracketed,
+    parse_literal,
     parse_number,
     tidy,
 )
@@ -238,9 +239,15 @@ class ScaleFinder:
 def _as_sets(values: list[str], options: ReadOptions) -> list[tuple[str, ...]]:
     """Each value's labels, sorted: those of a list, or of text such as `a; b`, or else itself."""
     whole = {label.casefold() for label in options.labels}
+    whole |= {value.casefold() for value in options.missing}
+    # Beside plain labels, [no answer] is one more label, and no list.
+    are_lists = all(value[:1] == "[" or value.casefold() in NO_NUMBER for value in values)
     sets = [
         tuple(sorted({*entries(value)[1]} - {""})) or ("",)
-        if value[:1] == "[" and is_bracketed(value) and value.casefold() not in whole
+        if value[:1] == "["
+        and is_bracketed(value)
+        and value.casefold() not in whole
+        and (are_lists or "," in value or parse_literal(value) is not None)
         else (value,)
         for value in values
     ]

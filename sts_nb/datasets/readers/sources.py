@@ -1,52 +1,58 @@
 """Opening a file or a data frame as a table. The content decides the format, not the extension."""
 
 import gzip
-import json
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError
 
 from sts_nb.datasets.readers import limits
-from sts_nb.datasets.readers.cells import cell_text, shows_decimal_comma, tidy
+from sts_nb.datasets.readers.cells import cell_text, shows_decimal_comma
 from sts_nb.datasets.readers.delimited import read_delimited
-from sts_nb.datasets.readers.header import HEAD_ROWS, distinct_names, fill_from_grid
-from sts_nb.datasets.readers.names import known_count
+from sts_nb.datasets.readers.header import HEAD_ROWS, distinct_names
 from sts_nb.datasets.readers.options import DEFAULTS, ReadOptions
-from sts_nb.datasets.readers.records import GAP, fill_from_records, read_json
+from sts_nb.datasets.readers.records import GAP, read_json, read_parquet
 from sts_nb.datasets.readers.table import Table
-from sts_nb.datasets.writing import from_text
+from sts_nb.datasets.readers.workbook import read_workbook
 from sts_nb.errors import StsNbError
-from sts_nb.formatting import listed
 
 Source = str | Path | pd.DataFrame
 
-_ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_ZIP, _XLS, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+_NOT_READ = {
+    "a PDF": (b"%PDF",),
+    "a NumPy array": (b"\x93NUMPY",),
+    "an R data file": (b"X\n\0\0", b"RDX2\n", b"RDX3\n"),
+    "an SPSS file": (b"$FL2", b"$FL3"),
+    "a Stata file": (b"<stata_dta>",),
+    "a Python pickle": (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+    "a database, or an HDF5 or Arrow file": (b"SQLite format", b"\x89HDF", b"ARROW1"),
+    "compressed with bzip2 or xz, as R's data files often are": (b"BZh91AY", b"\xfd7zXZ"),
+}
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".gz")
 _JSON_START = re.compile(GAP.pattern + r'(\[\s*)?\{\s*"')
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _DAMAGE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, CalamineError)
-_SMALL_BYTES = 10_000_000
 
 
 @contextmanager
 def open_table(source: Source, options: ReadOptions = DEFAULTS) -> Iterator[Table]:
     """Stream the rows of one file or data frame, each cell without the spaces around it."""
-    with parts_of(source) as parts:
+    with parts_of(source) as parts, ExitStack() as stack:
         if parts[1:]:
             raise StsNbError(f"{source} holds several files. Give the path of one of them.")
-        with open_part(parts[0], options) as table:
-            table.rows = ((line, list(map(table.tidy, cells))) for line, cells in table.rows)
-            yield table
+        yield open_part(parts[0], options, stack)
 
 
 @contextmanager
@@ -64,18 +70,17 @@ def parts_of(source: Source) -> Iterator[Sequence[Path | pd.DataFrame]]:
         yield files
 
 
-@contextmanager
-def open_part(part: Path | pd.DataFrame, options: ReadOptions) -> Iterator[Table]:
-    """A table whose cells have yet to pass through its `tidy`."""
-    with ExitStack() as stack:
-        if isinstance(part, pd.DataFrame):
-            table = _read_frame(part)
-        else:
-            with _reporting_damage(part):
-                table = _open_file(part, options, stack)
-        cells = (cell for _, row in table.peek(HEAD_ROWS) for cell in row)
-        table.decimal_comma |= any(map(shows_decimal_comma, cells))
-        yield table
+def open_part(part: Path | pd.DataFrame, options: ReadOptions, stack: ExitStack) -> Table:
+    if isinstance(part, pd.DataFrame):
+        table = _read_frame(part)
+    else:
+        with _reporting_damage(part):
+            table = _open_file(part, options, stack)
+    first = list(islice(table.chunks, 1))
+    table.chunks = chain(first, table.chunks)
+    head = (cell for _, cells in first for cell in cells[:HEAD_ROWS].flat)
+    table.decimal_comma |= any(map(shows_decimal_comma, head))
+    return table
 
 
 @contextmanager
@@ -101,21 +106,20 @@ def _files(path: Path, stack: ExitStack) -> list[Path]:
     if not path.is_file():
         cause = "is a pipe" if path.exists() else "doesn't exist"
         raise StsNbError(f"{path} {cause}. Give the path of a CSV, TSV, xlsx or JSON file.")
-    limits.check(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
-    magic = _start(path)
+    limits.check(path.name, size := path.stat().st_size, limits.FILE_BYTES, "bytes")
     members: dict[PurePath, IO[bytes] | gzip.GzipFile] = {}
-    if magic.startswith(b"\x1f\x8b"):
+    if _start(path).startswith(_GZIP):
         members = {PurePath(path.stem): stack.enter_context(gzip.GzipFile(path))}
-    if magic == _ZIP:
+    if _start(path).startswith(_ZIP):
         archive = stack.enter_context(zipfile.ZipFile(path))
         # The declared sizes can be trusted: zipfile never unpacks past them.
-        size, fix = sum(part.file_size for part in archive.infolist()), "Save it as plain CSV."
-        limits.check(path.name, size, limits.UNPACKED_BYTES, "bytes unpacked", fix)
-        ratio = (size > _SMALL_BYTES) * size / path.stat().st_size
-        limits.check(path.name, ratio, limits.PACKING_RATIO, "times its size when unpacked", fix)
-        data = (PurePath(name) for name in sorted(archive.namelist()) if _is_data(PurePath(name)))
+        whole, fix = sum(part.file_size for part in archive.infolist()), "Save it as plain CSV."
+        limits.check(path.name, whole, limits.UNPACKED_BYTES, "bytes unpacked", fix)
+        limits.check_packing(path.name, whole, size, limits.PACKING_RATIO)
+        inside = map(PurePath, sorted(archive.namelist()))
+        data = (name for name in inside if _is_data(name) or name.suffix == ".npy")
         members = {name: archive.open(name.as_posix()) for name in data}
-    return [_unpacked(name, stream, stack) for name, stream in members.items()] or [path]
+    return [_unpacked(name, stream, size, stack) for name, stream in members.items()] or [path]
 
 
 def _is_data(path: PurePath) -> bool:
@@ -125,50 +129,49 @@ def _is_data(path: PurePath) -> bool:
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(4)
+        return stream.read(4096)
 
 
-def _unpacked(name: PurePath, stream: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> Path:
+def _unpacked(
+    name: PurePath, stream: IO[bytes] | gzip.GzipFile, size: int, stack: ExitStack
+) -> Path:
     target = Path(stack.enter_context(TemporaryDirectory()), name.name)
     with target.open("wb") as copy:
         while copy.write(stream.read(1 << 20)):
             limits.check(name.name, copy.tell(), limits.FILE_BYTES, "bytes unpacked")
+            limits.check_packing(name.name, copy.tell(), size, limits.GZIP_RATIO)
     return target
 
 
 def _open_file(path: Path, options: ReadOptions, stack: ExitStack) -> Table:
-    table, magic = Table(path.name, [], iter(()), "row"), _start(path)
-    if magic in (_ZIP, _XLS):
-        return _read_workbook(table, path, options)
-    if magic == _PARQUET:
-        return fill_from_records(table, lambda: enumerate(_parquet_records(path), 1), options)
-    if magic == b"%PDF":
-        raise StsNbError(f"{path.name} is a PDF. Save its table as CSV, xlsx or JSON.")
-    table.unit, encoding = "line", _encoding(path, options.encoding)
+    table, start = Table(path.name, [], iter(()), "row"), _start(path)
+    if start.startswith((_ZIP, _XLS)):
+        return read_workbook(table, path, options)
+    if start.startswith(b"PAR1"):
+        return read_parquet(table, path, options)
+    for kind in (kind for kind, marks in _NOT_READ.items() if start.startswith(marks)):
+        raise StsNbError(f"{path.name} is {kind}, which isn't read. Save its table as CSV or xlsx.")
+    table.unit, encoding = "line", options.encoding or _encoding(path, start)
     if encoding == "cp1252" and not options.encoding:
         table.notes.append("Read it as Windows-1252. If its letters look wrong, pass --encoding.")
     stack.enter_context(_reporting_encoding(path, encoding))
-    stream = stack.enter_context(path.open(encoding=encoding))
-    if _JSON_START.match(stream.read(4096)) or path.suffix.lower() in _JSON_SUFFIXES:
-        stream.seek(0)
-        return read_json(table, stream, options)
+    stream = stack.enter_context(
+        path.open(encoding="utf-8-sig" if re.fullmatch(r"(?i)utf.?8", encoding) else encoding)
+    )
+    is_json = _JSON_START.match(stream.read(4096)) or path.suffix.lower() in _JSON_SUFFIXES
     stream.seek(0)
-    table.tidy = lambda cell: tidy(from_text(cell))
-    return read_delimited(table, stream, options)
+    return (read_json if is_json else read_delimited)(table, stream, options)
 
 
-def _encoding(path: Path, given: str | None) -> str:
-    """The Unicode form that the first bytes show, or what suits the lines that aren't ASCII."""
-    shown = json.detect_encoding(_start(path))
-    if shown != "utf-8" or given:
-        return shown if shown in ("utf-8-sig", "utf-16", "utf-32") else given or shown
-    with path.open("rb") as stream:
-        lines = list(islice(filterfalse(bytes.isascii, stream), HEAD_ROWS))
-    if not lines or lines[0].decode(errors="ignore").encode() == lines[0]:
-        return shown
-    from charset_normalizer import from_bytes
-
-    return "cp1252" if from_bytes(b"".join(lines), cp_isolation=["cp1252"]) else shown
+def _encoding(path: Path, start: bytes) -> str:
+    with path.open("rb") as stream:  # Lines of plain ASCII say nothing, unless they are UTF-16.
+        lines = [start] if 0 in start else [*islice(filterfalse(bytes.isascii, stream), HEAD_ROWS)]
+    # Valid UTF-8 is never an accident, but the library can take a lone "−" for Windows-1252.
+    is_utf8 = 0 not in start and all(
+        line.decode(errors="ignore").encode() == line for line in lines[:1]
+    )
+    best = None if is_utf8 else from_bytes(b"".join(lines), cp_isolation=_ENCODINGS).best()
+    return best.encoding.replace("_", "-") if best else "utf-8"
 
 
 @contextmanager
@@ -187,58 +190,26 @@ def _reporting_encoding(path: Path, encoding: str) -> Iterator[None]:
         ) from None
 
 
-def _read_workbook(table: Table, path: Path, options: ReadOptions) -> Table:
-    """The sheet that is named, or the visible one that looks most like a table."""
-
-    def merit(title: str) -> tuple[int, int]:
-        rows = book.get_sheet_by_name(title).to_python(nrows=HEAD_ROWS)
-        head = [list(map(cell_text, row)) for row in rows]
-        return max(((known_count(r, options), sum(map(bool, r))) for r in head), default=(0, 0))
-
-    with path.open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    every = [sheet.name for sheet in sheets]
-    titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    if options.sheet:
-        titles = [title for title in every if title.casefold() == options.sheet.casefold()]
-    elif titles[1:]:
-        merits = {title: merit(title) for title in titles}
-        titles = [title for title in titles if merits[title] == max(merits.values())]
-    if len(titles) != 1:
-        raise StsNbError(f"{table.name} has the sheets {listed(every)}. Name one with --sheet.")
-    if every[1:]:
-        table.notes.append(f"Read the sheet {titles[0]!r} of {listed(every)}.")
-    sheet = book.get_sheet_by_name(titles[0])
-    rows = (list(map(cell_text, row)) for row in (sheet.iter_rows() if sheet.height else ()))
-    return fill_from_grid(table, enumerate(rows, 1), options)
-
-
-def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
-    from pyarrow import ArrowException, parquet
-
-    try:
-        with parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(4096):
-                yield from batch.to_pylist()
-    except (ArrowException, OSError) as error:
-        raise StsNbError(f"{path.name} isn't readable Parquet ({error}). Save it again.") from None
-
-
 def _read_frame(frame: pd.DataFrame) -> Table:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
     levels = (name if isinstance(name, tuple) else (name,) for name in list(frame.columns))
     header = [".".join(filter(None, map(cell_text, name))) for name in levels]
-    # As Python floats, float32 values would gain digits: 0.1 becomes 0.10000000149.
-    columns = (iter(c.to_numpy() if c.dtype == np.float32 else c) for _, c in frame.items())
-    grid = (list(map(_frame_text, row)) for row in zip(*columns, strict=True))
-    rows = (row for row in enumerate(grid) if any(row[1]))
-    return Table("data frame", distinct_names("The data frame", header), rows, "row")
+    table = Table("data frame", distinct_names("The data frame", header), iter(()), "row")
+    cells = np.empty(frame.shape, object)
+    for at, (_, column) in enumerate(frame.items()):
+        # Objects may be lists, which can't be hashed, or hold both True and 1, which are equal.
+        plain = column.map(_frame_text) if column.dtype == object else column
+        codes, values = pd.factorize(plain)
+        distinct = values.to_numpy() if values.dtype == np.float32 else values
+        cells[:, at] = np.array([*map(_frame_text, distinct), ""], object)[codes]
+    filled = (cells != "").any(axis=1)
+    table.chunks = iter([(np.flatnonzero(filled), cells[filled])])
+    return table
 
 
 def _frame_text(value: object) -> str:
-    if isinstance(value, np.floating):
+    if isinstance(value, np.floating):  # As a Python float, 0.1 in float32 would gain digits.
         value = float(str(value))
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

@@ -1,6 +1,4 @@
 import json
-import re
-import shlex
 
 import openpyxl
 import pytest
@@ -51,24 +49,3 @@ def given():
         return {item: " ".join(labels) for item, labels in found.items()}
 
     return by_item
-
-
-@pytest.fixture
-def advised():
-    """The options in each line of advice that ends a message."""
-
-    def options_of(message, before=()):
-        found = []
-        for flags in re.findall(r"\n  (--.*?)  \(", str(message)):
-            words = [part for word in shlex.split(flags) for part in _flag_and_value(word)]
-            chosen = {}
-            for flag, value in zip(words[::2], words[1::2], strict=True):
-                chosen.setdefault(flag[2:], []).append(value)
-            found.append(dict(before) | {k: v if v[1:] else v[0] for k, v in chosen.items()})
-        return found
-
-    return options_of
-
-
-def _flag_and_value(word):
-    return word.split("=", 1) if word.startswith("--") else [word]

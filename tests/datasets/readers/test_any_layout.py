@@ -1,6 +1,6 @@
-"""However ratings are laid out, a reading gives their α, or a refusal, or a warning."""
+"""However ratings are laid out and named, a wrong reading is never declared or recognised."""
 
-from collections import Counter
+from contextlib import suppress
 
 import krippendorff
 import pytest
@@ -10,27 +10,23 @@ from sts_nb.datasets.readers import ReadOptions, read_ratings
 from sts_nb.errors import StsNbError
 from tests.datasets.readers.shapes import LAYOUTS, Study
 
-STUDIES = 20
-
-
-def outcome(study, path, advised):
-    level = "nominal" if study.is_nominal else "ordinal"
-    right = pytest.approx(krippendorff.alpha(study.table.T, level_of_measurement=level))
-    options = {"level": level} if study.is_nominal else {}
-    try:
-        ratings = read_ratings(path, ReadOptions(**options))
-    except StsNbError as refusal:
-        others = (read_ratings(path, ReadOptions(**each)) for each in advised(refusal, options))
-        return "advised" if right in map(alpha, others) else "refused"
-    if ratings.warnings:
-        return "warned"
-    return "right" if alpha(ratings) == right else "wrong"
+STUDIES = 30
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_never_wrong_in_silence(tmp_path, advised, layout):
-    studies = map(Study, range(STUDIES))
-    outcomes = [outcome(study, study.save(layout, tmp_path), advised) for study in studies]
-    assert [seed for seed, each in enumerate(outcomes) if each == "wrong"] == []
-    tally = Counter(outcomes)  # Refusing everything would be safe, and no use.
-    assert tally["right"] + tally["advised"] >= 0.6 * STUDIES
+def test_right_when_declared_and_never_wrong_in_silence(tmp_path, layout):
+    right_unaided = 0
+    for seed in range(STUDIES):
+        path, level = (study := Study(seed)).save(layout, tmp_path), "ordinal"
+        scale = {"level": (level := "nominal")} if study.is_nominal else {}
+        right = pytest.approx(krippendorff.alpha(study.table.T, level_of_measurement=level))
+        declared = read_ratings(path, ReadOptions(**scale, **study.declared, strict=True))
+        assert (alpha(declared), declared.reading.basis) == (right, "declared"), seed
+        for some in ({}, {"layout": study.declared["layout"]}):
+            with suppress(StsNbError):
+                ratings = read_ratings(path, ReadOptions(**scale, **some))
+                is_assumed = ratings.reading.basis == "assumed"
+                assert is_assumed == any("Assumed" in one for one in ratings.warnings), seed
+                assert is_assumed or alpha(ratings) == right, seed
+                right_unaided += not some and alpha(ratings) == right
+    assert right_unaided >= 0.3 * STUDIES  # Refusing everything would be safe, and no use.

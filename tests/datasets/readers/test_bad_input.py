@@ -5,6 +5,7 @@ import zipfile
 from contextlib import suppress
 from typing import get_args
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -74,6 +75,17 @@ def test_zip_bomb(save):
         archive.writestr("xl/padding.xml", bytes(20_000_000))
     with pytest.raises(StsNbError, match="times its size when unpacked"):
         read_ratings(path)
+
+
+def test_small_files_that_unfold_into_huge_ones_are_refused_unread(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["r1", "r2"])
+    book.active["CQ1048576"] = "x"
+    book.save(tmp_path / "stray.xlsx")
+    with pytest.raises(StsNbError, match=r"stray cell.*CQ1048576"):
+        read_ratings(tmp_path / "stray.xlsx")
+    with pytest.raises(StsNbError, match="times its size when unpacked"):
+        read(gzip.compress(b"\n" * 12_000_000), "blank.csv.gz")
 
 
 fuzz = settings(

@@ -83,3 +83,24 @@ def test_label_studio(read, given, tag, values):
     assert ratings.texts == [("One.",)]
     assert "Skipped 1 cancelled annotation." in ratings.notes
     assert "Skipped 1 item without a rating." in ratings.notes
+
+
+def test_argillas_flat_export_keeps_only_what_was_submitted(read, given):
+    row = {"id": "a", "q.responses": [1, 2, 3, 4], "q.responses.users": ["r1", "r2", "r3", "r4"]}
+    row["q.responses.status"] = ["submitted", "submitted", "draft", "discarded"]
+    ratings = read([row | {"q.suggestion": 5}], "export.json")
+    assert (given(ratings), ratings.warnings) == ({"a": "r1=1 r2=2"}, ())
+    assert "Skipped 2 draft or discarded answers." in ratings.notes
+
+
+def test_crowdflowers_tainted_judgments_are_skipped(read, given):
+    content = "_unit_id,_worker_id,_tainted,q\na,r1,false,1\na,r2,false,2\na,r3,true,3\n"
+    assert given(read(content)) == {"a": "r1=1 r2=2"}
+
+
+def test_potatos_json_lines(read, given):
+    rows = [
+        {"user_id": f"r{n}", "instance_id": "a", "label_annotations": {"q": {f"scale_{n}": "on"}}}
+        for n in (1, 2)
+    ]
+    assert given(read(rows, "annotated_instances.json")) == {"a": "r1=1 r2=2"}

@@ -150,14 +150,23 @@ CASES = [(name, content, {}, ORDINAL) for name, content in ORDERED.items()]
 CASES += [(name, content, {"level": "nominal"}, NOMINAL) for name, content in UNORDERED.items()]
 
 
+BARE = {"header": "none"}
+HELP = {
+    "early MTurk": {"item": "orig_id"},
+    "revisions": {"item": "rev_id", "rating": "toxicity_score"},
+    "no header, long": BARE | {"item": "column1", "rater": "column2", "rating": "column3"},
+    "word pairs": {"layout": "wide"},
+    "coders as rows": {"layout": "transposed"},
+    "bare matrix": BARE | {"layout": "transposed"},
+    "signed one-hot": {"item": "user", "rating": "is_abuse.*"},
+    "images": {"item": "image_filename", "rating": "chosen_category"},
+    "ticks": {"rating": "anger..relief"},
+}
+
+
 @pytest.mark.parametrize(("name", "content", "options", "right"), CASES, ids=[c[0] for c in CASES])
-def test_right_unaided_or_as_advised(read, advised, name, content, options, right):
-    if name in ("no header, long", "bare matrix"):
-        options = {"header": "none"}
-    try:
-        ratings = read(content, **options)
-        advice = "".join(ratings.warnings)
-    except StsNbError as refusal:
-        advice = str(refusal)
-    readings = [read(content, **each) for each in advised(advice, options)] if advice else [ratings]
-    assert pytest.approx(right) in map(alpha, readings), advice or ratings.reading.flags
+def test_right_unaided_or_else_doubted_and_then_right(read, name, content, options, right):
+    assert alpha(read(content, **options, **HELP.get(name, {}))) == pytest.approx(right)
+    if name in HELP:
+        with pytest.raises(StsNbError):
+            read(content, **options, strict=True)

@@ -67,3 +67,7 @@ def test_labels_that_are_usually_missing_are_kept(rate, given):
 def test_rating_off_the_scale(rate, values, options, message):
     with pytest.raises(StsNbError, match=message):
         rate(values, **options)
+
+
+def test_labels_can_be_recoded(rate, given):
+    assert given(rate("tie 1 -1 TIE", map="Tie=0")) == {"a": "r0=0 r1=1 r2=-1 r3=0"}
