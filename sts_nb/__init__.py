@@ -7,71 +7,64 @@ from typing import TYPE_CHECKING
 from sts_nb.errors import StsNbError
 
 if TYPE_CHECKING:
-    from sts_nb.datasets import ReadOptions, load
-    from sts_nb.experiments.study import Study
-    from sts_nb.publish.book import build_book
-    from sts_nb.publish.comparison import compare
-    from sts_nb.ratings import Ratings, Scale
-    from sts_nb.workflows.aggregate import Aggregation, aggregate
-    from sts_nb.workflows.agreement import agreement_report
-    from sts_nb.workflows.compare import compare_report
-    from sts_nb.workflows.export import export_splits
-    from sts_nb.workflows.judge import Judgement, judge
-    from sts_nb.workflows.model import Model
-    from sts_nb.workflows.predict import predict_file
-    from sts_nb.workflows.results import recorded_results
-    from sts_nb.workflows.score import score_report
-    from sts_nb.workflows.train import train
+    from sts_nb.agreement import alpha as alpha
+    from sts_nb.datasets import ReadOptions as ReadOptions
+    from sts_nb.datasets import load as load
+    from sts_nb.experiments.study import Study as Study
+    from sts_nb.publish.book import build_book as build_book
+    from sts_nb.publish.comparison import compare as compare
+    from sts_nb.ratings import Ratings as Ratings
+    from sts_nb.ratings import Scale as Scale
+    from sts_nb.workflows.aggregate import Aggregation as Aggregation
+    from sts_nb.workflows.aggregate import add_labels as add_labels
+    from sts_nb.workflows.aggregate import aggregate as aggregate
+    from sts_nb.workflows.agreement import Agreement as Agreement
+    from sts_nb.workflows.agreement import agreement_report as agreement_report
+    from sts_nb.workflows.agreement import measure_agreement as measure_agreement
+    from sts_nb.workflows.compare import compare_report as compare_report
+    from sts_nb.workflows.export import export_splits as export_splits
+    from sts_nb.workflows.judge import Judgement as Judgement
+    from sts_nb.workflows.judge import judge as judge
+    from sts_nb.workflows.model import Model as Model
+    from sts_nb.workflows.plan import StudyPlan as StudyPlan
+    from sts_nb.workflows.plan import plan as plan
+    from sts_nb.workflows.predict import predict_file as predict_file
+    from sts_nb.workflows.result import ByGroup as ByGroup
+    from sts_nb.workflows.result import Result as Result
+    from sts_nb.workflows.results import recorded_results as recorded_results
+    from sts_nb.workflows.score import Scores as Scores
+    from sts_nb.workflows.score import score as score
+    from sts_nb.workflows.score import score_report as score_report
+    from sts_nb.workflows.train import train as train
 
 # In a notebook, Hugging Face's libraries have tqdm look for widgets, and it warns if there are
 # none. We want none: a widget on a page would load scripts from another host.
 warnings.filterwarnings("ignore", "IProgress not found")
 
-__all__ = [
-    "Aggregation",
-    "Judgement",
-    "Model",
-    "Ratings",
-    "ReadOptions",
-    "Scale",
-    "StsNbError",
-    "Study",
-    "aggregate",
-    "agreement_report",
-    "build_book",
-    "compare",
-    "compare_report",
-    "export_splits",
-    "judge",
-    "load",
-    "predict_file",
-    "recorded_results",
-    "score_report",
-    "train",
-]
-
 # Each loads on first use, so that `sts-nb --help` doesn't wait for pandas.
-_HOMES = {
-    "Aggregation": "workflows.aggregate",
-    "Judgement": "workflows.judge",
-    "Model": "workflows.model",
-    "Ratings": "ratings",
-    "ReadOptions": "datasets",
-    "Scale": "ratings",
-    "Study": "experiments.study",
-    "aggregate": "workflows.aggregate",
-    "agreement_report": "workflows.agreement",
-    "build_book": "publish.book",
-    "compare": "publish.comparison",
-    "compare_report": "workflows.compare",
-    "export_splits": "workflows.export",
-    "judge": "workflows.judge",
-    "load": "datasets",
-    "predict_file": "workflows.predict",
-    "recorded_results": "workflows.results",
-    "score_report": "workflows.score",
-    "train": "workflows.train",
+_MODULES = {
+    "agreement": "alpha",
+    "datasets": "ReadOptions load",
+    "experiments.study": "Study",
+    "publish.book": "build_book",
+    "publish.comparison": "compare",
+    "ratings": "Ratings Scale",
+    "workflows.aggregate": "Aggregation add_labels aggregate",
+    "workflows.agreement": "Agreement agreement_report measure_agreement",
+    "workflows.compare": "compare_report",
+    "workflows.export": "export_splits",
+    "workflows.judge": "Judgement judge",
+    "workflows.model": "Model",
+    "workflows.plan": "StudyPlan plan",
+    "workflows.predict": "predict_file",
+    "workflows.result": "ByGroup Result",
+    "workflows.results": "recorded_results",
+    "workflows.score": "Scores score score_report",
+    "workflows.train": "train",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = ["StsNbError"]
+__all__ += sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:

@@ -7,10 +7,14 @@ import json
 import os
 import re
 import shutil
+import signal
+import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from signal import SIGTERM
+from threading import current_thread, main_thread
 from typing import Any
 
 from sts_nb.errors import StsNbError
@@ -63,20 +67,34 @@ def _draft_beside(target: Path) -> Path:
 @contextmanager
 def atomic_file(target: Path) -> Iterator[Path]:
     """Yield a path to write, which replaces `target` only if the block succeeds."""
-    if target.is_dir():
+    if target.expanduser().is_dir():
         raise StsNbError(f"{target} is a folder. Give the name of a file to write.")
-    with writing_to(target):
-        draft = _draft_beside(target)
+    real = target.expanduser().resolve()  # A link stays a link.
+    with writing_to(target), _cleaning_up_if_terminated():
+        draft = _draft_beside(real)
         try:
             draft.touch()
-            usual_mode = draft.stat().st_mode
+            mode = (real if real.exists() else draft).stat().st_mode
             yield draft
-            draft.chmod(usual_mode)  # safetensors writes a file that only its owner can read.
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            draft.replace(target)
+            draft.chmod(mode)  # safetensors writes a file that only its owner can read.
+            draft.replace(real)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _cleaning_up_if_terminated() -> Iterator[None]:
+    """Python's own answer to SIGTERM, which a scheduler sends, skips every `finally`."""
+    is_ours = current_thread() is main_thread() and signal.getsignal(SIGTERM) == signal.SIG_DFL
+    if is_ours:
+        signal.signal(SIGTERM, lambda *_: sys.exit(128 + SIGTERM))
+    try:
+        yield
+    finally:
+        if is_ours:
+            signal.signal(SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager
@@ -103,6 +121,7 @@ def update_folder(
     The rest are the user's, and stay. If one would change, that is an error unless `overwrite`,
     which is None for a command with no such flag. After any error, `target` is as it was.
     """
+    target = target.expanduser()
     is_new = not os.path.lexists(target)
     if not is_new and not target.is_dir():
         raise StsNbError(f"{target} isn't a folder. Choose another name.")
@@ -141,11 +160,12 @@ def _check_free(place: Path, draft: Path, overwrite: bool | None) -> None:
 
 @contextmanager
 def _scratch_beside(target: Path) -> Iterator[Path]:
-    (scratch := _draft_beside(target)).mkdir()
-    try:
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with _cleaning_up_if_terminated():
+        (scratch := _draft_beside(target)).mkdir()
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _share_weights(folder: Path) -> None:
@@ -170,10 +190,17 @@ def _move_back(destination: Path, source: Path) -> None:
 
 def check_writable(target: Path, *inputs: object) -> None:
     """Refuse, before any work, a place where nothing can be made, or that is one of the inputs."""
-    for source in inputs:
-        if isinstance(source, str | Path) and Path(source).resolve() == target.resolve():
+    real = target.expanduser().resolve()
+    for source in (Path(one).expanduser() for one in inputs if isinstance(one, str | Path)):
+        if source.resolve() == real or (
+            source.exists() and real.exists() and source.samefile(real)
+        ):
             raise StsNbError(f"{target} is the input. Choose another name for the output.")
-    holder = next(folder for folder in target.absolute().parents if folder.exists())
+        if source.is_dir() and real.parent == source.resolve():
+            raise StsNbError(
+                f"{target} is in the input's folder, so it would be read as ratings. Choose another place."
+            )
+    holder = next(folder for folder in real.parents if folder.exists())
     if not holder.is_dir() or not os.access(holder, os.W_OK):
         raise StsNbError(f"Can't write {target}: {holder} isn't a writable folder. Choose another.")
 
@@ -200,7 +227,7 @@ def read_document(path: Path, kind: str, newest: int) -> dict[str, Any]:
         document = json.loads(path.read_text(encoding="utf-8"))
     except FileNotFoundError:
         raise StsNbError(f"{path} is missing. Check the path of the {kind}.") from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise StsNbError(f"{path} is damaged ({error}). Restore it or make it again.") from None
     if not isinstance(document, dict) or document.get("format") != f"sts-nb/{kind}":
         raise StsNbError(f"{path} isn't an sts-nb {kind}. Check the path.")

@@ -1,11 +1,14 @@
 """Progress and notices, on standard error so that standard output stays machine-readable."""
 
 import sys
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from sts_nb.formatting import printable
+
+Thing = TypeVar("Thing")
 
 
 def notify(message: str) -> None:
@@ -28,3 +31,10 @@ def progress_bar(
         delay=3,
         smoothing=0.05,
     )
+
+
+def counting(things: Collection[Thing], title: str) -> Iterator[Thing]:
+    with progress_bar(title, len(things), "part") as bar:
+        for thing in things:
+            yield thing
+            bar.update()

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from sts_nb.arrays import Floats, Ints
+from sts_nb.arrays import Bools, Floats, Ints
 from sts_nb.errors import StsNbError, check_choice
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
@@ -22,7 +22,7 @@ SPLITS = ("train", "dev", "test")
 # The columns of items that LeWiDi scores on, as its files give them.
 HARD_LABEL, SOFT_LABELS = "hard_label", ("soft_label_0", "soft_label_1")
 FURTHER_LABEL = "further: "
-GOLD = "gold"
+GOLD = "known_answer"
 """The column of items with their known answers: a label of the scale, or missing."""
 
 # A numeric scale with more points than this is treated as continuous, and binned for training.
@@ -118,6 +118,14 @@ class Scale:
         return positions
 
 
+class Rows(NamedTuple):
+    """Each row's place in its file, its item's id, and its cells by column. Unrated rows too."""
+
+    lines: Ints
+    items: NDArray[Any]
+    cells: Mapping[str, "pd.Categorical[str]"]
+
+
 @dataclass(frozen=True)
 class Reading:
     """How a file became `Ratings`.
@@ -128,7 +136,7 @@ class Reading:
         left_out: The other columns.
         options: The fields of a `ReadOptions` that declares this reading.
         basis: `declared` by the options, `recognised` by its headers, or `assumed`, with a warning.
-        row_items: Each row's item, by its place in the file. None where a row holds several.
+        rows: The file's rows. None where a column is an item.
 
     >>> Reading("wide", {}, (), {"rating": ("r 1", "r2"), "labels": ("-1", "1")}).flags
     "--rating 'r 1' --rating r2 --labels=-1 --labels 1"
@@ -139,7 +147,7 @@ class Reading:
     left_out: tuple[str, ...]
     options: Mapping[str, str | tuple[str, ...]]
     basis: str = "declared"
-    row_items: "pd.Series[str] | None" = field(default=None, repr=False, compare=False)
+    rows: Rows | None = field(default=None, repr=False, compare=False)
 
     @property
     def flags(self) -> str:
@@ -270,6 +278,12 @@ class Ratings:
     def text_columns(self) -> list[str]:
         return [column for column in TEXT_COLUMNS if column in self.items]
 
+    @cached_property
+    def known_labels(self) -> Ints:
+        """The position in the scale of each item's known answer, or −1."""
+        known = self.items[GOLD] if GOLD in self.items else [None] * len(self)
+        return pd.Index(self.scale.labels).get_indexer(pd.Index(known, dtype=object))
+
     @property
     def further_columns(self) -> list[str]:
         """The columns with the same raters' answers to other questions. They leak if inputs."""
@@ -319,7 +333,13 @@ class Ratings:
 
     def select(self, which: ArrayLike) -> Self:
         """The items with these ids (text) or positions (numbers), or where a mask is true."""
+        if isinstance(which, pd.Series) and pd.api.types.is_bool_dtype(which):
+            which = self._aligned(which)
         chosen = np.atleast_1d(which)
+        if chosen.dtype == bool and chosen.shape != (len(self),):
+            raise StsNbError(
+                f"The mask has {chosen.size:,} values. Give one for each of the {len(self):,} items."
+            )
         if chosen.dtype.kind in "OUT" and any(isinstance(one, str) for one in chosen):
             ids, chosen = chosen, self.items.index.get_indexer(pd.Index(chosen))
             if (chosen < 0).any():
@@ -328,6 +348,8 @@ class Ratings:
                     "or give positions as numbers."
                 )
         kept = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.int64)
+        if len(kept) and not -len(self) <= kept.min() <= kept.max() < len(self):
+            raise StsNbError(f"Positions run from 0 to {len(self) - 1:,}. Give ids as text.")
         new_position = np.full(len(self), -1)
         new_position[kept] = np.arange(len(kept))
         rows = new_position[self.item] >= 0
@@ -339,6 +361,15 @@ class Ratings:
             rater=None if self.rater is None else self.rater[rows],
             unbinned_means=None if self.unbinned_means is None else self.unbinned_means[kept],
         )
+
+    def _aligned(self, mask: "pd.Series[bool]") -> Bools:
+        """By its index, unless that only numbers its rows and isn't our ids."""
+        by_id = mask.rename(str)
+        if by_id.index.is_unique and self.items.index.isin(by_id.index).all():
+            return by_id[self.items.index].to_numpy(bool, na_value=False)
+        if mask.index.equals(pd.RangeIndex(len(mask))):
+            return mask.to_numpy(bool, na_value=False)
+        raise StsNbError("The mask's index must hold each item's id once. Or pass mask.to_numpy().")
 
     def binned(self) -> Self:
         """These ratings on a scale that a model can predict: unchanged unless it is continuous.

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -7,7 +9,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from sts_nb import StsNbError
+import sts_nb
+from sts_nb import StsNbError, files
 from sts_nb.datasets.writing import write_table
 from sts_nb.files import atomic_file, atomic_folder, read_document, update_folder, write_document
 
@@ -157,3 +160,43 @@ def test_a_full_disk_is_one_line_that_names_the_place(tmp_path, guard, name):
     assert str(caught.value).startswith(f"No space left to write {target}: ")
     assert isinstance(caught.value, OSError)
     assert contents(tmp_path) == before
+
+
+def test_an_output_never_replaces_an_input_however_it_is_spelt(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "in.csv").write_text("a")
+    for target, source in ((tmp_path / "in.csv", "~/in.csv"), ("~/in.csv", tmp_path)):
+        with pytest.raises(StsNbError, match="the input"):
+            files.check_writable(Path(target), source)
+
+
+def test_replacing_a_file_keeps_its_mode_and_writes_through_a_link(tmp_path):
+    (real := tmp_path / "real").write_text("old")
+    real.chmod(0o640)
+    (link := tmp_path / "link").symlink_to(real)
+    with files.atomic_file(link) as draft:
+        draft.write_text("new")
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o640,
+    )
+
+
+@pytest.mark.parametrize("writer", ["atomic_file", "update_folder"])
+def test_a_terminated_write_leaves_nothing(tmp_path, writer):
+    code = (
+        f"import pathlib, signal; from sts_nb.files import {writer}\n"
+        f"with {writer}(pathlib.Path('out')): signal.raise_signal(signal.SIGTERM)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=False).returncode == 143
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_deeply_nested_json_is_refused(tmp_path):
+    (deep := tmp_path / "deep.ipynb").write_text("[" * 100_000)
+    with pytest.raises(StsNbError, match="damaged"):
+        files.read_document(deep, "model", 1)
+    with pytest.raises(StsNbError, match="isn't a Jupyter notebook"):
+        sts_nb.compare_report(deep, deep)

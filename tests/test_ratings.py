@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sts_nb
 from sts_nb import Ratings, Scale, StsNbError
 
 
@@ -86,3 +87,23 @@ def test_a_short_scale_is_not_binned():
 def test_bad_input_is_refused(build):
     with pytest.raises(StsNbError):
         build()
+
+
+def test_a_mask_is_checked_and_aligned():
+    ratings = Ratings.from_counts([[1, 1]] * 3, items=pd.DataFrame(index=list("abc")))
+    assert ratings.select(pd.Series([True, False, False], list("cba"))).ids == ["c"]
+    assert ratings.select(pd.Series([True, False, False])).ids == ["a"]
+    for wrong in ([True, False], pd.Series(True, list("ab")), pd.Series(True, [2, 1, 0]), [3]):
+        with pytest.raises(StsNbError):
+            ratings.select(wrong)
+
+
+def test_options_beside_ratings_are_honoured_or_refused():
+    ratings = Ratings.from_counts([[2, 1, 0], [0, 1, 2]])
+    assert (
+        sts_nb.agreement_report(ratings, sts_nb.ReadOptions(level="nominal"))["level"] == "nominal"
+    )
+    with pytest.raises(StsNbError, match="--missing can't apply"):
+        sts_nb.aggregate(ratings, missing="0")
+    with pytest.raises(StsNbError, match="no items"):
+        sts_nb.Study.of(ratings.select([]))

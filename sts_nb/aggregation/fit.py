@@ -50,8 +50,9 @@ class Fit:
         return cls(ratings, posterior, *choose(posterior, ratings), right, rater_figures, settled)
 
     def raters(self) -> pd.DataFrame:
-        """A row a rater. `skill` is the share of their ratings that are estimated to be right.
+        """A row a rater. `skill` is the share of their ratings that the method takes as right.
 
+        For a vote or a mean, that is matching the item's other ratings, and is no accuracy.
         It is shrunk towards everyone's share, as if by four more ratings, and `skill_low` and
         `skill_high` are the 95% interval of that beta distribution. On an ordered scale, `bias` is
         how far above the items' expected labels they rate, on items with other ratings.
@@ -114,22 +115,29 @@ def choose(merit: Floats, ratings: Ratings) -> tuple[Ints, Bools]:
     return label, tie
 
 
-def until_settled(
-    ratings: Ratings, log_odds: Callable[[Floats], Floats], parameters: int
-) -> tuple[Floats, bool]:
-    """Expectation–maximisation, from the shares of the votes.
-
-    `log_odds` fits the raters' `parameters` to the items' current probabilities, and gives each
-    item's new log probabilities up to a constant. The result is the last probabilities, and whether
-    they settled.
-    """
+def check_comparable(ratings: Ratings) -> None:
     if ratings.sizes.max() < 2:
         raise StsNbError(
             f"No item in {ratings.name} was rated twice, so nothing shows which raters are right. "
             "Use --method majority, which keeps each rating."
         )
     check_size(len(ratings), ratings)
+
+
+def until_settled(
+    ratings: Ratings, log_odds: Callable[[Floats], Floats], parameters: int
+) -> tuple[Floats, bool]:
+    """Expectation–maximisation, from the shares of the votes. Known answers are held fixed.
+
+    `log_odds` fits the raters' `parameters` to the items' current probabilities, and gives each
+    item's new log probabilities up to a constant. The result is the last probabilities, and whether
+    they settled.
+    """
+    check_comparable(ratings)
+    known = np.flatnonzero(ratings.known_labels >= 0)
+    certain = np.arange(len(ratings.scale)) == ratings.known_labels[known, None]
     current = ratings.distributions
+    current[known] = certain
     ones = np.ones(len(ratings.scale))
     affordable = _MOST_WORK // (current.size + parameters)
     for _ in range(min(max(affordable, _FEWEST_ROUNDS), _MOST_ROUNDS)):
@@ -138,6 +146,7 @@ def until_settled(
         new -= np.asfortranarray(new).max(axis=1, keepdims=True)
         np.exp(new, out=new)
         new /= (new @ ones)[:, None]
+        new[known] = certain
         current -= new
         moved, current = np.abs(current, out=current).sum() / 2 / len(ratings), new
         if moved < _SETTLED:

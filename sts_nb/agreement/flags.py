@@ -1,8 +1,9 @@
-"""Telling apart raters who are random, constant, harsh or lenient, and a consistent minority.
+"""Telling apart raters who are random, constant, harsh, lenient or noisy, and a consistent minority.
 
-Three questions are asked of each rater. Are their labels likelier from someone who ignores the item
+Four questions are asked of each rater. Are their labels likelier from someone who ignores the item
 than from a typical rater? Do they side with others who depart from the majority? Do they sit above
-or below the rest? benchmarks/rater_flags.py measures how often the answers are right.
+or below the rest? Do they differ from the others more than those differ among themselves?
+benchmarks/rater_flags.py measures how often the answers are right.
 """
 
 from abc import ABC, abstractmethod
@@ -10,9 +11,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import chdtrc, expit, gammaln, logit, logsumexp
+from scipy.special import chdtrc, expit, gammaln, logit, logsumexp, stdtrit
 
-from sts_nb.agreement.distances import Sparse, tabulate
+from sts_nb.agreement.alpha import measure
+from sts_nb.agreement.distances import Sparse, sparse_counts, tabulate
 from sts_nb.agreement.raters import rater_codes
 from sts_nb.arrays import Bools, Floats, Ints
 from sts_nb.ratings import Ratings
@@ -30,6 +32,8 @@ _CAMP_SUPPORT = 5.0
 _HINT, _CLEAR, _STRONG = 1.0, 2.33, 3.0
 # A rater is harsh or lenient from this many standard deviations of all the ratings.
 _WIDE_OFFSET = 1 / 3
+# A rater is noisy from this gap in α's units, with this chance of a false alarm in a panel.
+_WIDE_GAP, _FALSE_ALARMS = 0.2, 0.03
 _MOST_STEPS = 11
 _TINY = 1e-9
 
@@ -51,9 +55,24 @@ def rater_flags(ratings: Ratings) -> list[str]:
     camp = _second_camp(panel, trust, enough & ~explained)
     minority = camp > np.where(blind, _LIKELY, _NEARLY_ALWAYS)
     minority |= blind & panel.recodes(trust, blind, evidence)
-    found = [constant, minority, blind, offset < 0, offset > 0]
-    flags = np.select(found, ["constant", "minority", "random", "harsh", "lenient"], "")
+    found = [constant, minority, blind, offset < 0, offset > 0, _noisy(ratings, panel)]
+    flags = np.select(found, ["constant", "minority", "random", "harsh", "lenient", "noisy"], "")
     return list(np.where(enough, flags, "").tolist())
+
+
+def _noisy(ratings: Ratings, panel: "_Panel") -> Bools:
+    """On items with two other ratings: their distance to those, against those two's own."""
+    (distance, chance), counts = measure(ratings), sparse_counts(ratings)
+    others = ratings.sizes[panel.item] - 1
+    given = ratings.label[(ratings.sizes > 1)[ratings.item]]
+    own, usable = distance.to_rows(counts, panel.item, given), others > 1
+    among = (distance.within(counts)[panel.item] - 2 * own) / np.maximum(others * (others - 1), 1)
+    excess, size = usable * (own / others - among) / chance, np.maximum(panel.total(usable), 2)
+    mean = panel.total(excess) / size
+    error = np.sqrt((panel.total(excess**2) / size - mean**2).clip(_TINY) / (size - 1))
+    clear = -stdtrit(size - 1, _FALSE_ALARMS / len(size))
+    found: Bools = (size >= FEWEST_TO_FLAG) & (mean > np.maximum(clear * error, _WIDE_GAP))
+    return found
 
 
 def _second_camp(panel: "_Panel", trust: Floats, eligible: Bools) -> Floats:

@@ -9,7 +9,9 @@ from scipy import sparse
 
 from sts_nb.agreement.alpha import alpha, alpha_interval, measure
 from sts_nb.agreement.distances import (
+    MOST_LABELS,
     Distance,
+    Matrix,
     Mismatch,
     Sparse,
     Squared,
@@ -74,11 +76,11 @@ def between_sides(first: Sparse, second: Sparse, distance: Distance) -> Estimate
     return tally.value(distance.between), *tally.interval(distance.between), len(tally.gaps)
 
 
-def rater_pairs(ratings: Ratings, most: int = 50) -> pd.DataFrame:
+def rater_pairs(ratings: Ratings, most: int = 50, weights: str = "quadratic") -> pd.DataFrame:
     """A row for each of the `most` pairs of raters who share the most items, the lowest κ first.
 
-    `observed` is the share of their `items` with the same label. `kappa` is Cohen's, with quadratic
-    weights where labels are ordered, and `low` and `high` are its 95% interval. A pair needs five
+    `observed` is the share of their `items` with the same label. `kappa` is Cohen's, with
+    `weights` where labels are ordered, and `low` and `high` are its 95% interval. A pair needs five
     items, and both among the 1,000 raters who rated most.
     """
     (who, names), scale = rater_codes(ratings), ratings.scale
@@ -100,6 +102,8 @@ def rater_pairs(ratings: Ratings, most: int = 50) -> pd.DataFrame:
             for own in (who[theirs] == rater for rater in pair)
         )
         distance = Mismatch() if scale.level == "nominal" else Squared(positions[labels])
+        if weights == "linear" and scale.level != "nominal" and len(labels) <= MOST_LABELS:
+            distance = Matrix(np.abs(positions[labels, None] - positions[labels]))
         *kappa, size = between_sides(first, second, distance)
         pairs = np.maximum(first.sum(axis=1) * second.sum(axis=1), 1)
         observed = (first.multiply(second).sum(axis=1) / pairs).sum() / size

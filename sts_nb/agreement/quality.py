@@ -18,8 +18,8 @@ def rater_quality(ratings: Ratings) -> pd.DataFrame:
 
     `agreement` with the others reads like α. `bias` is how far above them they rate, in the scale's
     units. Each is drawn towards the panel's mean, the more the fewer their `ratings`, and has a 95%
-    interval (`_low`, `_high`). `flag` is `random`, `constant`, `harsh`, `lenient`, `minority`, or
-    empty where the evidence supports none. A minority is a point of view, not a fault.
+    interval (`_low`, `_high`). `flag` is `random`, `constant`, `harsh`, `lenient`, `noisy`,
+    `minority`, or empty where the evidence supports none. A minority is a point of view.
     """
     (who, names), shared = rater_codes(ratings), (ratings.sizes > 1)[ratings.item]
     table = pd.DataFrame({"ratings": np.bincount(who)}, names)

@@ -120,7 +120,7 @@ class Tally:
         remoteness = self.distance.to_labels(shares)
         unanimous = shares**raters
         mixed = 1 - unanimous.sum()
-        outlying = np.arange(len(shares)) == remoteness.argmax()
+        outlying = np.arange(len(shares)) == (remoteness * (shares > 0)).argmax()
         labels = weight * np.array([outlying, (shares - unanimous) / mixed])
         # On a skewed scale, one rating at the far end weighs more than a split by chance does.
         stray = 2 / raters * remoteness[shares > 0].max()

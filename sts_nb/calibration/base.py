@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from sts_nb.arrays import Floats
+from sts_nb.calibration.controls import train_prior
 from sts_nb.calibration.heads import Logits
 from sts_nb.errors import StsNbError
-from sts_nb.metrics import Prediction
+from sts_nb.metrics import Prediction, cross_entropy, rps
 from sts_nb.ratings import Ratings, Scale
+
+LOSES_TO_PRIOR = "This calibration loses to the prior"
+_NEGLIGIBLE = 0.001  # A smaller gap wouldn't show in the note's own figures.
 
 
 @dataclass(eq=False)
@@ -61,6 +65,26 @@ class Fittable(ABC):
 @dataclass(eq=False)
 class Calibrator(Fittable):
     """A deployable calibrator: `predict` takes logits, and has no way to receive ratings."""
+
+    def fit(self, logits: Logits, dev: Ratings, known: Ratings | None = None) -> Self:
+        """As `Fittable.fit`. If the result loses to the prior on dev, its `notes` say so."""
+        super().fit(logits, dev, known)
+        self.notes += self._prior_notes(logits, dev, dev if known is None else known)
+        return self
+
+    def _prior_notes(self, logits: Logits, dev: Ratings, known: Ratings) -> list[str]:
+        name, cost = ("RPS", rps) if dev.scale.is_ordered else ("cross-entropy", cross_entropy)
+        ours, prior = (
+            cost(dev.distributions, predicted).mean()
+            for predicted in (self.predict(logits), train_prior(known, len(dev)))
+        )
+        if ours < prior + _NEGLIGIBLE:
+            return []
+        return [
+            f"{LOSES_TO_PRIOR}, a guess that reads nothing: its {name} on dev is {ours:.3f}, and "
+            f"the prior's {prior:.3f}. The scores say little, or lie off the people's scale. "
+            "LabelRegression and `sts-nb calibrate` can move a score as well as widen it."
+        ]
 
     def predict(self, logits: Logits) -> Floats:
         """A distribution over the labels for each item."""

@@ -81,6 +81,9 @@ class EmdDecision(Calibrator):
         if self.correlated:
             self.concentration = _fit_concentration(self.belief.predict(logits), dev.counts)
 
+    def _prior_notes(self, logits: Logits, dev: Ratings, known: Ratings) -> list[str]:
+        return []  # The belief has been checked. A decision isn't meant for a proper score.
+
     def prediction(self, logits: Logits) -> Prediction:
         """`predict`, ready to score. The score for RMSE and ρ still comes from the belief."""
         belief = self.belief.prediction(logits)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 import sts_nb
-from sts_nb.cli.options import json_option, print_json, reading_options
+from sts_nb.cli.options import by_option, json_option, print_json, reading_options
 from sts_nb.errors import StsNbError
 
 if TYPE_CHECKING:
@@ -15,13 +15,19 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("dataset")
-@click.option("--by", metavar="COLUMN", help="Report on each value of this column, side by side.")
+@by_option
 @click.option(
     "--group",
     "named_groups",
     metavar="NAME=A,B",
     multiple=True,
     help="A group of raters to compare with the others, by ids or patterns. May be repeated.",
+)
+@click.option(
+    "--weights",
+    metavar="KIND",
+    default="quadratic",
+    help="Of κ on ordered labels: quadratic (default) or linear.",
 )
 @click.option("--full", is_flag=True, help="Show every table in full.")
 @click.option("--out", metavar="FILE", help="Write a row an item: .csv, .tsv, .jsonl or .xlsx.")
@@ -31,6 +37,7 @@ def agreement(
     dataset: str,
     by: str | None,
     named_groups: tuple[str, ...],
+    weights: str,
     full: bool,
     out: str | None,
     as_json: bool,
@@ -47,7 +54,9 @@ def agreement(
             raise StsNbError(f"--group takes a name and raters, as in staff=r1,r2, not {named!r}.")
         groups.setdefault(name, []).extend(member.strip() for member in members.split(","))
     gc.set_threshold(100_000)  # A large report is many small rows, and none of them is garbage.
-    report = sts_nb.agreement_report(dataset, options, out=out, by=by, groups=groups)
+    report = sts_nb.agreement_report(
+        dataset, options, out=out, by=by, groups=groups, weights=weights
+    )
     if as_json:
         print_json(report)
         return

@@ -3,9 +3,14 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from sts_nb.errors import check_choice
+
+if TYPE_CHECKING:
+    from sts_nb.datasets import ReadOptions
 
 Command = Callable[..., None]
 
@@ -36,6 +41,11 @@ _READING: dict[str, tuple[str, bool, str]] = {
 }
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+by_option = click.option(
+    "--by",
+    metavar="COLUMN",
+    help="Take each value of this column apart. Or question, where each has its own columns.",
+)
 profile_option = click.option(
     "--profile", metavar="NAME", help="smoke, laptop (default), frozen, authors or paper."
 )
@@ -77,6 +87,18 @@ def reading_options(*names: str) -> Callable[[Command], Command]:
         return decorated
 
     return decorate
+
+
+def own_options(flag: str, pairs: Iterable[tuple[str, str]]) -> "ReadOptions | None":
+    """Reading options for a command's second file, each given as a name and a value."""
+    from sts_nb.datasets import ReadOptions
+
+    given: dict[str, Any] = {}
+    for word, value in pairs:
+        check_choice(flag, name := word.lstrip("-"), (n for n in _READING if _READING[n][0]))
+        words = value.split(",") if name == "labels" else [value]
+        given[name] = [*given.get(name, ()), *words] if _READING[name][1] else value
+    return ReadOptions(**given) if given else None
 
 
 def gather(pairs: Iterable[tuple[str, str]], **flags: object) -> dict[str, Any]:

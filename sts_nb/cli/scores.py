@@ -34,8 +34,8 @@ def score(
 
     DATASET is a name such as soft-sts-15, or a file of ratings. PREDICTIONS has the columns
     item,p0,p1,… in any row order, where p0 is the lowest label's probability. An optional score
-    column, from 0 to 1, replaces the expected label in RMSE and the correlations. For LeWiDi's
-    data, PREDICTIONS may be the task's own TSV or zip.
+    column, from 0 to 1, replaces the expected label in RMSE and the correlations. For those
+    alone, item,score is enough. For LeWiDi's data, PREDICTIONS may be the task's TSV or zip.
     """
     from sts_nb.cli.screens.scores import show_scores
 

@@ -1,13 +1,11 @@
 """The commands that choose a label for each item, and test a model as a rater."""
 
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import sts_nb
-from sts_nb.cli.options import json_option, print_json, reading_options
-from sts_nb.errors import check_choice
+from sts_nb.cli.options import by_option, json_option, own_options, print_json, reading_options
 
 if TYPE_CHECKING:
     from sts_nb.datasets import ReadOptions
@@ -22,19 +20,26 @@ if TYPE_CHECKING:
     help="majority (default), mean, dawid-skene or mace.",
 )
 @click.option("--out", metavar="FILE", help="Write a row an item: .csv, .tsv, .jsonl or .xlsx.")
+@click.option(
+    "--keep-columns",
+    is_flag=True,
+    help="Write your own rows and columns to --out, with the labels.",
+)
+@click.option("--review", metavar="FILE", help="Write the items that need a person, worst first.")
+@click.option("--decisions", metavar="FILE", help="Read that sheet back. A decision wins.")
+@by_option
 @json_option
 @reading_options()
-def aggregate(
-    dataset: str, method: str, out: str | None, as_json: bool, options: "ReadOptions"
-) -> None:
+def aggregate(dataset: str, as_json: bool, options: "ReadOptions", **asked: Any) -> None:
     """Choose one label for each item, and estimate each rater's skill.
 
     DATASET is a name such as rte, or a file of ratings.
     """
-    from sts_nb.cli.screens.trust import show_aggregation
+    from sts_nb.cli.screens.trust import show_aggregations
 
-    report = sts_nb.aggregate(dataset, options, method=method, out=out).report() | {"out": out}
-    (print_json if as_json else show_aggregation)(report)
+    report = sts_nb.aggregate(dataset, options, **asked).report()
+    written = {name: asked[name] for name in ("out", "review")}
+    (print_json if as_json else show_aggregations)(report | written)
 
 
 @click.command()
@@ -55,12 +60,14 @@ def aggregate(
     metavar="NAME VALUE",
     help="A reader's option for JUDGES alone, such as --judges-option rater model.",
 )
+@by_option
 @json_option
 @reading_options()
 def judge(
     dataset: str,
     judges: str,
     epsilon: float,
+    by: str | None,
     pairs: tuple[tuple[str, str], ...],
     as_json: bool,
     options: "ReadOptions",
@@ -70,19 +77,9 @@ def judge(
     DATASET holds the people's ratings, with rater ids. JUDGES is a file of ratings whose raters
     are the candidates, or a model's predictions. Either may be a data set's name.
     """
+    from sts_nb.cli.screens.terminal import show_each
     from sts_nb.cli.screens.trust import show_judgement
 
-    own = _judges_options(pairs) if pairs else None
-    result = sts_nb.judge(dataset, judges, options, epsilon=epsilon, judges_options=own)
-    (print_json if as_json else show_judgement)(result.report())
-
-
-def _judges_options(pairs: tuple[tuple[str, str], ...]) -> "ReadOptions":
-    defaults = {one.name: one.default for one in fields(sts_nb.ReadOptions) if one.type is not bool}
-    given: dict[str, Any] = {}
-    for flag, value in pairs:
-        name = flag.lstrip("-")
-        check_choice("--judges-option", name, defaults)
-        words = value.split(",") if name == "labels" else [value]
-        given[name] = [*given.get(name, ()), *words] if defaults[name] == () else value
-    return sts_nb.ReadOptions(**given)
+    own = own_options("--judges-option", pairs)
+    result = sts_nb.judge(dataset, judges, options, epsilon=epsilon, judges_options=own, by=by)
+    print_json(result.report()) if as_json else show_each(result.report(), show_judgement)

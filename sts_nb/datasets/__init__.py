@@ -56,11 +56,11 @@ def load(source: Source, options: ReadOptions | None = None, **reading: Any) -> 
 
 def read(source: Source | Ratings, options: ReadOptions | None = None) -> Ratings:
     """`load`, for a caller that shows `Ratings.warnings` itself."""
-    return read_parts(source, options, None)[""]
+    return read_parts(source, options, None, doubting=False)[""]
 
 
 def read_parts(
-    source: Source | Ratings, options: ReadOptions | None, by: str | None
+    source: Source | Ratings, options: ReadOptions | None, by: str | None, doubting: bool = True
 ) -> dict[str, Ratings]:
     """The ratings for each value of the column `by`, in order of first appearance.
 
@@ -68,9 +68,9 @@ def read_parts(
     """
     options = options or ReadOptions()
     if isinstance(source, Ratings):
-        return loaded_parts(source, options, by)
+        return loaded_parts(source, options, by, doubting)
     if isinstance(source, str) and source in NAMED:
-        return loaded_parts(_with_content_warning(NAMED[source](), options), options, by)
+        return loaded_parts(_with_content_warning(NAMED[source](), options), options, by, doubting)
     if isinstance(source, str) and not Path(source).suffix and not Path(source).exists():
         raise StsNbError(f"{source!r} is neither a file nor a data set. {suggest(source, NAMED)}")
     parts = read_groups(source, options, by)

@@ -36,7 +36,10 @@ def file(name: str) -> PinnedFile:
 
 
 def load(name: str) -> Ratings:
-    """One of `NAMES`. The items' column `aspect` is the question that was asked."""
+    """One of `NAMES`. The items' column `aspect` is the question that was asked.
+
+    SummEval's items also have the `article` that was summarised and the `system` that did it.
+    """
     by_rater = json.loads(fetch(file(name)).read_text(encoding="utf-8"))
     rows = [(rater, *answer) for rater, answers in by_rater.items() for answer in answers.items()]
     rater, given_ids, given = zip(*rows, strict=True)
@@ -46,5 +49,7 @@ def load(name: str) -> Ratings:
         scale = Scale.of_numbers(range(1, 6))
     item, ids = pd.Index(given_ids).factorize()
     items = pd.DataFrame({"aspect": [one.rpartition("__")[2] for one in ids]}, ids)
+    if name.startswith("summeval"):
+        items["article"], items["system"], _ = zip(*(one.split("__") for one in ids), strict=True)
     label = np.array([scale.labels.index(str(answer)) for answer in given])
     return Ratings(scale, items, item, label, pd.Categorical(rater, list(by_rater)), name)

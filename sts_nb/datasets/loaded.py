@@ -5,16 +5,20 @@ from dataclasses import replace
 import pandas as pd
 
 from sts_nb.datasets.readers import ReadOptions
+from sts_nb.datasets.readers.names import QUESTIONS
+from sts_nb.datasets.readers.read import pooling
 from sts_nb.datasets.readers.scales import spelled_out
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.judging.answers import is_numeric
-from sts_nb.ratings import Ratings
+from sts_nb.ratings import GOLD, Ratings
 
 _AFTER_READING = ("level", "where", "gold", "show_text", "strict")
 
 
-def loaded_parts(ratings: Ratings, options: ReadOptions, by: str | None) -> dict[str, Ratings]:
-    """Of the options, only those apply that need no file."""
+def loaded_parts(
+    ratings: Ratings, options: ReadOptions, by: str | None, doubting: bool
+) -> dict[str, Ratings]:
+    """Only those options apply that need no file. If `doubting`, pooled questions draw a warning."""
 
     def values(option: str, column: str) -> "pd.Series[str]":
         check_choice(f"column for --{option}", column, map(str, ratings.items.columns))
@@ -35,7 +39,7 @@ def loaded_parts(ratings: Ratings, options: ReadOptions, by: str | None) -> dict
     for column in options.gold[:1] if "gold" not in read_with else ():
         known = values("gold", column).str.removesuffix(".0")
         ratings = replace(
-            ratings, items=ratings.items.assign(gold=known[known.isin(ratings.scale.labels)])
+            ratings, items=ratings.items.assign(**{GOLD: known[known.isin(ratings.scale.labels)]})
         )
     wanted: dict[str, list[str]] = {}
     for name, _, value in (
@@ -45,8 +49,15 @@ def loaded_parts(ratings: Ratings, options: ReadOptions, by: str | None) -> dict
         wanted.setdefault(name, []).append(value)
     for name, some in wanted.items():
         ratings = ratings.select(values("where", name.rstrip("!")).isin(some) != name.endswith("!"))
-    if not by:
-        return {"": ratings}
+    asked = [name for name in map(str, ratings.items.columns) if name in QUESTIONS]
+    asked = [name for name in asked if pooling(name, ratings.items[name].nunique())]
+    if not (by := asked[0] if asked and by == "" else by):
+        pooled = (one for name in asked for one in pooling(name, ratings.items[name].nunique()))
+        return {
+            "": replace(ratings, warnings=(*ratings.warnings, *pooled))
+            if asked and doubting
+            else ratings
+        }
     return {
         str(v): ratings.select(rows)
         for v, rows in values("by", by).groupby(values("by", by), sort=False).indices.items()

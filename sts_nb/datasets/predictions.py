@@ -1,4 +1,4 @@
-"""Anyone's predictions: a table of `item,p0,…` in any row order, with an optional `score`."""
+"""Anyone's predictions: a table of `item` with `p0,…`, `score` or both, in any row order."""
 
 import math
 import re
@@ -20,7 +20,10 @@ RENAMED = "predicted_"
 
 
 class PredictionFile(NamedTuple):
-    """Rows in the order of the gold items, each with its place in the file."""
+    """Rows in the order of the gold items, each with its place in the file.
+
+    For a file of scores alone, `probabilities` has no columns.
+    """
 
     probabilities: Floats
     scores: Floats | None
@@ -68,6 +71,8 @@ def read_predictions(source: str | Path | pd.DataFrame, gold: Ratings, part: str
             f"{listed(missing, 5)}. Give one row for each."
         )
     places = [f"{place} (item {item!r})" for place, item in zip(places, gold.ids, strict=True)]
+    if [table.columns[at].lower() for at in columns] == ["score"]:
+        return PredictionFile(numbers[:, :0], numbers[:, 0], places, notes)
     if len(columns) == len(gold.scale):
         return PredictionFile(numbers, None, places, notes)
     scores = numbers[:, -1]
@@ -86,6 +91,8 @@ def _find_columns(table: Table, scale: Scale) -> tuple[list[int], list[str]]:
     surplus = [
         name for name in names if re.fullmatch(rf"{prefix}p\d+", name) and name not in wanted
     ]
+    if missing == wanted[1:] and not surplus and "score" in names and scale.is_ordered:
+        return [names.index("item"), names.index("score")], []
     if missing or surplus:
         fault = (
             f"lacks the column {missing[0]}" if missing else f"has a column {surplus[0]} too many"
@@ -93,6 +100,8 @@ def _find_columns(table: Table, scale: Scale) -> tuple[list[int], list[str]]:
         raise StsNbError(
             f"{table.name} {fault}. The scale has {len(scale)} labels, so the header must hold "
             f"{','.join(wanted)}, and may hold score."
+            + " For RMSE and the correlations, item,score is enough."
+            * scale.is_ordered
         )
     notes = [f"{table.name}: read the predictions from {wanted[1]} onwards."] if prefix else []
     if "score" in names and {f"{prefix}label", f"{prefix}spread"} <= set(names):

@@ -5,8 +5,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
+
+import pandas as pd
 
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.files import atomic_file, check_writable
@@ -18,6 +21,7 @@ FORMATS = (".csv", ".tsv", ".jsonl", ".xlsx")
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _MOST_SHEET_ROWS, _LONGEST_SHEET_CELL = 1_048_576, 32_767
+_MANY_ROWS = 20_000
 
 
 def as_text(cell: str) -> str:
@@ -61,6 +65,23 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
                 write_delimited(stream, columns, rows, "\t" if suffix == ".tsv" else ",")
 
 
+def write_frame(path: Path, frame: pd.DataFrame) -> None:
+    """`write_table` for a frame's columns. Arrow writes a CSV's numbers many times as fast."""
+    if path.suffix.lower() != ".csv" or len(frame) < _MANY_ROWS or not find_spec("pyarrow"):
+        cells = frame.astype(object).where(frame.notna(), None)
+        write_table(path, list(map(str, frame.columns)), cells.itertuples(index=False, name=None))
+        return
+    import pyarrow.csv
+
+    columns = [
+        c if c.dtype.kind in "iuf" else c.astype(str).map(as_text, na_action="ignore")
+        for _, c in frame.items()
+    ]
+    with atomic_file(path) as draft:
+        names = [as_text(str(name)) for name in frame.columns]
+        pyarrow.csv.write_csv(pyarrow.table(columns, names), str(draft))
+
+
 def write_delimited(stream: TextIO, columns: Sequence[str], rows: Rows, mark: str = ",") -> None:
     writer = csv.writer(stream, delimiter=mark)
     writer.writerow(map(as_text, columns))
@@ -73,27 +94,29 @@ def _defined(cell: Cell) -> Cell:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
+def sheet_cell(sheet: Any, value: Cell) -> Any:
+    """A cell in which text stays text."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if not isinstance(value, str):
+        return WriteOnlyCell(sheet, _defined(value))
+    if len(value) > _LONGEST_SHEET_CELL:
+        raise StsNbError("A text is too long for a workbook's cell. Write .csv or .jsonl.")
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+    cell.data_type = "s"  # openpyxl would take "=1+1" for a formula.
+    return cell
+
+
 def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
-
-    def typed(value: Cell) -> object:
-        if not isinstance(value, str):
-            return _defined(value)
-        if len(value) > _LONGEST_SHEET_CELL:
-            raise StsNbError("A text is too long for a workbook's cell. Write .csv or .jsonl.")
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        cell.data_type = "s"  # openpyxl would take "=1+1" for a formula.
-        return cell
-
     try:
-        sheet.append([typed(name) for name in columns])
+        sheet.append([sheet_cell(sheet, name) for name in columns])
         for number, row in enumerate(rows, start=2):
             if number > _MOST_SHEET_ROWS:
                 raise StsNbError("There are too many rows for a workbook. Write .csv or .jsonl.")
-            sheet.append([typed(value) for value in row])
+            sheet.append([sheet_cell(sheet, value) for value in row])
     finally:
         workbook.save(path)  # Also what closes the sheet's temporary file.

@@ -60,9 +60,11 @@ class Study:
         if isinstance(data, str | Path):
             data, parameters = None, {**parameters, "dataset": data}
         settings = Settings.from_parameters(parameters)
-        if isinstance(data, pd.DataFrame):
-            data = datasets.read(data, settings.reading)
-        return cls(settings, data)
+        return cls(settings, None if data is None else datasets.read(data, settings.reading))
+
+    def __post_init__(self) -> None:
+        if self.given is not None and not len(self.given):
+            raise StsNbError(f"{self.given.name} has no items to study. Check how it was selected.")
 
     def variant(self, **parameters: object) -> "Study":
         """This study with some parameters changed. What they don't affect isn't computed again."""

@@ -143,7 +143,7 @@ class Averages:
         tercile = items.slices.tercile[items.first_member]
         shown = tercile != NO_TERCILE
         seeds = [[_slice_means(name, one)[0, shown] for name in names] for one in self._sums]
-        means = np.mean(seeds, axis=0)
+        means = np.mean(seeds, axis=0).reshape(len(names), shown.sum())
         inside = tercile[shown] == np.arange(len(TERCILES))[:, None]
         with np.errstate(invalid="ignore"):
             by_tercile = inside @ means.T / inside.sum(axis=1, keepdims=True)

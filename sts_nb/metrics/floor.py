@@ -11,6 +11,14 @@ import numpy as np
 from sts_nb.arrays import Floats, Ints
 from sts_nb.ratings import Ratings
 
+FLOORS = {
+    "rps": "rps_floor",
+    "rmse_items": "rmse_floor",
+    "brier": "brier_floor",
+    "cross_entropy": "entropy_floor",
+}
+"""The key, in a report, of each metric's floor."""
+
 
 def floor_notes(ratings: Ratings) -> list[str]:
     if ratings.rater is None:

@@ -36,6 +36,15 @@ class Prediction:
     scores: Floats | None = None
     hard_labels: Bools | None = None
 
+    @classmethod
+    def of_scores(cls, scores: Floats) -> "Prediction":
+        """Scores alone, on any scale. They get correlations, and RMSE if all lie from 0 to 1."""
+        return cls(np.empty((len(scores), 0)), scores)
+
+    @property
+    def has_distribution(self) -> bool:
+        return self.scores is None or np.size(self.probabilities) > 0
+
     def select(self, items: Bools) -> "Prediction":
         """The predictions of the items where this mask is true."""
         scores, hard = self.scores, self.hard_labels
@@ -97,6 +106,8 @@ class Scorer:
     def item_figures(self, prediction: Prediction) -> pd.DataFrame:
         """A row an item. `rmse` holds the squared error, and `spread` is pᵀDp."""
         gold, scale = self.gold.distributions, self.gold.scale
+        if prediction.scores is not None and not prediction.has_distribution:
+            return self._score_figures(prediction.scores)
         predicted = as_distributions(prediction.probabilities)
         if predicted.shape != gold.shape:
             raise StsNbError(
@@ -134,6 +145,16 @@ class Scorer:
                 "said": prediction.said().astype(float),
             }
         return pd.DataFrame(figures, index=self.gold.items.index)
+
+    def _score_figures(self, scores: Floats) -> pd.DataFrame:
+        if not self.gold.scale.is_ordered:
+            raise StsNbError("Unordered labels have no mean to score. Give a probability for each.")
+        if np.shape(scores) != (len(self.gold),) or not np.isfinite(scores).all():
+            raise StsNbError("Give one finite score for each item.")
+        figures = pd.DataFrame({"score": scores}, index=self.gold.items.index)
+        if ((scores >= 0) & (scores <= 1)).all():
+            figures["rmse"] = (scores - self.gold.scores) ** 2
+        return figures
 
     def evaluate(self, *seeds: Prediction) -> Evaluation:
         """Score one system, given as one prediction for each of its seeds."""

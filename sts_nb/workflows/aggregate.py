@@ -1,19 +1,26 @@
 """One label for each item, and how far to trust each rater."""
 
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sts_nb import aggregation
+from sts_nb import aggregation, datasets
 from sts_nb.aggregation.fit import Fit
+from sts_nb.aggregation.weighted import true_values
+from sts_nb.agreement import gold_accuracy
 from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.predictions import label_columns, probability_columns
-from sts_nb.datasets.writing import check_target, write_table
-from sts_nb.errors import check_choice
+from sts_nb.datasets.writing import check_target, write_frame
+from sts_nb.errors import StsNbError, check_choice
 from sts_nb.ratings import Ratings
-from sts_nb.workflows.common import Report, Source, as_ratings, plain, what_was_read
+from sts_nb.workflows import own_sheet, review_sheet
+from sts_nb.workflows.common import Report, Source, plain, what_was_read
+from sts_nb.workflows.result import ByGroup, Result
 
 METHODS = {
     "majority": aggregation.majority,
@@ -22,52 +29,64 @@ METHODS = {
     "mace": aggregation.mace,
 }
 _LEARN_THE_RATERS = ("dawid-skene", "mace")
-_DOUBTFUL_SHOWN = 10
+_DOUBTFUL_SHOWN, _MOST_EXACT_LABELS = 10, 101
+# A rater's curve beats a weighted mean only on a short scale, with this many items a cell.
+_MOST_CURVE_LABELS, _ITEMS_A_CELL = 5, 40
 
 
-@dataclass(frozen=True, eq=False)
-class Aggregation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Aggregation(Result):
     """What `aggregate` found.
 
     Attributes:
         method: The method's name.
         labels: A row an item, in the data's order: `label`, `p0`, `p1` and so on, `tie`,
-            `n_ratings`, and with the mean method, `mean`.
+            `n_ratings`, with the mean method `mean`, and `confidence`. With decisions, `decided`.
         raters: A row a rater, from the least skilled, or None where the raters have no ids.
-        notes: What was chosen on the way.
-        warnings: Reasons to doubt the result.
     """
 
     method: str
-    labels: pd.DataFrame = field(repr=False)
-    raters: pd.DataFrame | None = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
+    labels: pd.DataFrame
+    raters: pd.DataFrame | None
+    notes: tuple[str, ...]
     warnings: tuple[str, ...]
     _given: Ratings
-    _fit: Fit = field(repr=False)
+    _fit: Fit
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.labels
+
+    def _title(self) -> str:
+        return f"Labels for {self._given.name}, by {self.method}"
 
     def report(self) -> Report:
-        """The dictionary that `sts-nb aggregate --json` prints."""
-        fit, scale = self._fit, self._fit.ratings.scale
-        chosen = fit.probabilities[np.arange(len(fit.label)), fit.label]
-        doubtful = self.labels[["label", "tie", "n_ratings"]].assign(probability=chosen)
-        voted = fit.ratings.counts[np.arange(len(fit.label)), fit.label]
-        items_by_label = np.bincount(fit.label, minlength=len(scale))
+        fit, scale, given = self._fit, self._fit.ratings.scale, self._given
+        doubtful = self.labels[["label", "tie", "n_ratings", "confidence"]]
+        doubtful = doubtful.rename(columns={"confidence": "probability"})
+        chosen = pd.Index(scale.labels).get_indexer(self.labels["label"])
+        chosen = np.where((chosen < 0) | (scale != given.scale), fit.label, chosen)
+        voted = fit.ratings.counts[np.arange(len(chosen)), chosen]
+        has_gold = given.rater is not None and (given.known_labels >= 0).any()
         report: Report = plain(
             {
-                "dataset": self._given.name,
-                "read": what_was_read(self._given),
+                "dataset": given.name,
+                "read": what_was_read(given),
                 "method": self.method,
-                "items": len(self._given),
-                "ratings": len(self._given.item),
+                "items": len(given),
+                "ratings": len(given.item),
                 "level": scale.level,
                 "labels": scale.labels,
                 "label_columns": label_columns(scale),
-                "items_by_label": dict(zip(scale.labels, items_by_label, strict=True)),
-                "ties": fit.tie.sum(),
+                "items_by_label": dict(
+                    zip(scale.labels, np.bincount(chosen, minlength=len(scale)), strict=True)
+                ),
+                "ties": self.labels["tie"].sum(),
                 "against_the_vote": (voted < fit.ratings.counts.max(axis=1)).sum(),
+                "decided": self.labels["decided"].sum() if "decided" in self.labels else 0,
+                "to_review": review_sheet.needs_review(self.labels).sum(),
                 "least_certain": doubtful.nsmallest(_DOUBTFUL_SHOWN, "probability").reset_index(),
                 "raters": None if self.raters is None else self.raters.reset_index(),
+                "gold": gold_accuracy(given).reset_index() if has_gold else None,
                 "notes": self.notes,
                 "warnings": self.warnings,
             }
@@ -81,42 +100,145 @@ def aggregate(
     *,
     method: str = "majority",
     out: str | Path | None = None,
-) -> Aggregation:
+    by: str | None = None,
+    keep_columns: bool = False,
+    review: str | Path | None = None,
+    decisions: str | Path | None = None,
+    **reading: Any,
+) -> Any:
     """Choose one label for each item, and estimate each rater's skill.
+
+    It returns an `Aggregation`, or for several questions a `ByGroup` of them. With `keep_columns`,
+    `review` or `decisions`, a sheet's questions are all labelled without being asked for.
 
     Args:
         data: A data set's name, a file, a DataFrame or `Ratings`.
-        options: How to read a file or a DataFrame.
+        options: How to read a file or a DataFrame. Its fields may be given as keywords too.
         method: majority, mean, dawid-skene or mace. The last two need rater ids. With more than
             two ordered labels, dawid-skene takes its ordinal form.
         out: Where to write the labels (.csv, .tsv, .jsonl or .xlsx).
+        by: A column whose values are labelled apart, or `question`.
+        keep_columns: Write the file's own rows and columns to `out`, with the labels beside them.
+        review: Where to write the items that need a person (.xlsx has a drop-down).
+        decisions: Such a sheet, filled in. A decision wins.
 
     >>> frame = pd.DataFrame({"item": ["a", "b"], "r1": [1, 3], "r2": [1, 3], "r3": [2, 3]})
     >>> aggregate(frame).labels["label"].to_dict()
     {'a': '1', 'b': '3'}
     """
+    options = ReadOptions.of(options, **reading)
+    if keep_columns and out is None:
+        raise StsNbError("--keep-columns shapes what --out writes. Pass --out too.")
+    for target, other in ((out, review), (review, out)):
+        if target is not None:
+            review_sheet.check_no_decisions(Path(target))
+            check_target(Path(target), data, other)
+    every = keep_columns or review is not None or decisions is not None
+    found = _by_question(data, options, method, by or ("" if every else None), decisions)
+    parts = {
+        title: (one._given, one._fit.ratings.scale, one.labels) for title, one in found.items()
+    }
+    result = found[""] if list(found) == [""] and not by else ByGroup(by or "question", found)
+    if out is not None and keep_columns:
+        own_sheet.write_with_labels(Path(out), data, options, parts)
+    elif out is not None:
+        write_frame(Path(out), result.to_frame().reset_index(allow_duplicates=True))
+    if review is not None:
+        review_sheet.write_review(Path(review), parts)
+    return result
+
+
+def add_labels(
+    frame: pd.DataFrame,
+    options: ReadOptions | None = None,
+    *,
+    method: str = "majority",
+    by: str | None = None,
+    decisions: str | Path | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A copy of your DataFrame with a label, its confidence and the probabilities for each question.
+
+    The arguments are those of `aggregate`. Any warning about the reading is issued as one.
+    """
+    found = _by_question(frame, ReadOptions.of(options, **reading), method, by or "", decisions)
+    for warning in ByGroup(by or "question", found).warnings:
+        warnings.warn(warning, stacklevel=2)
+    parts = {
+        title: (one._given, one._fit.ratings.scale, one.labels) for title, one in found.items()
+    }
+    added = own_sheet.label_columns(parts, list(map(str, frame.columns))).reindex(range(len(frame)))
+    return pd.concat([frame, added.set_axis(frame.index)], axis=1)
+
+
+def _by_question(
+    data: Source, options: ReadOptions, method: str, by: str | None, decisions: str | Path | None
+) -> dict[str, Aggregation]:
     check_choice("method", method, METHODS)
-    if out is not None:
-        check_target(Path(out), data)
-    given = as_ratings(data, options)
-    ratings = given.binned()
-    is_ordinal = method == "dawid-skene" and _has_steps(ratings)
-    fit = aggregation.ordinal_dawid_skene(ratings) if is_ordinal else METHODS[method](ratings)
-    labels = pd.DataFrame(
-        fit.probabilities, ratings.items.index.rename("item"), probability_columns(ratings.scale)
+    parts = datasets.read_parts(data, options, by)
+    decided = {} if decisions is None else review_sheet.read_decisions(Path(decisions), parts)
+    return {title: aggregated(part, method, decided.get(title)) for title, part in parts.items()}
+
+
+def aggregated(
+    given: Ratings, method: str, decided: Mapping[str, str] | None = None
+) -> Aggregation:
+    fit, label, confidence, tie = _fitted(given, method)
+    ratings, known = fit.ratings, given.known_labels >= 0
+    columns = probability_columns(ratings.scale)
+    labels = pd.DataFrame(fit.probabilities, given.items.index.rename("item"), columns)
+    labels.insert(
+        0, "label", np.where(known, np.array(given.scale.labels, object)[given.known_labels], label)
     )
-    labels.insert(0, "label", np.array(ratings.scale.labels, object)[fit.label])
-    labels = labels.assign(tie=fit.tie, n_ratings=ratings.sizes)
+    labels = labels.assign(tie=tie & ~known, n_ratings=given.sizes)
     if method == "mean":
-        labels["mean"] = ratings.means
-        if ratings is not given:  # On a continuous scale, the mean is itself a label.
-            labels = labels.assign(label=[f"{mean:.10g}" for mean in ratings.means], tie=False)
-    raters = None if ratings.rater is None else fit.raters().sort_values("skill", kind="stable")
-    if out is not None:
-        write_table(Path(out), ["item", *labels.columns], labels.itertuples(name=None))
-    notes = (*ratings.notes, *_notes(method, fit, int(labels["tie"].sum())))
-    warnings = (*ratings.warnings, *_warnings(method, ratings))
-    return Aggregation(method, labels, raters, notes, warnings, given, fit)
+        labels["mean"] = given.means
+    labels["confidence"] = np.where(known, 1.0, confidence)
+    if decided is not None:
+        labels["decided"] = labels.index.isin(list(decided))
+        labels.loc[list(decided), "label"] = list(decided.values())
+        labels.loc[list(decided), ["confidence", "tie"]] = 1.0, False
+    raters = None if given.rater is None else fit.raters().sort_values("skill", kind="stable")
+    notes = [*ratings.notes, *_notes(method, fit, int(labels["tie"].sum()))]
+    notes += [f"Items that keep their known answer: {known.sum():,}."] * bool(known.any())
+    doubts = (*given.warnings, *_warnings(method, ratings))
+    return Aggregation(method, labels, raters, tuple(notes), doubts, given, fit)
+
+
+def _fitted(given: Ratings, method: str) -> tuple[Fit, Any, Any, Any]:
+    """The fit, and each item's label, its probability and whether it was tied.
+
+    A long scale's probabilities are over bins, but its labels are as fine as the ratings.
+    """
+    size, ratings = len(given.scale), given.binned()
+    if is_ordinal := method == "dawid-skene" and _has_steps(given):
+        ratings = given if size <= _MOST_EXACT_LABELS else ratings
+        has_curves = size <= _MOST_CURVE_LABELS and len(given) >= _ITEMS_A_CELL * size**2
+        fit = (aggregation.ordinal_dawid_skene if has_curves else aggregation.weighted_mean)(
+            ratings
+        )
+    else:
+        fit = METHODS[method](ratings)
+    chance, scale = fit.probabilities[np.arange(len(given)), fit.label], given.scale
+    if ratings is given:
+        return fit, np.array(scale.labels, object)[fit.label], chance, fit.tie
+    if is_ordinal or method == "mean":
+        means = scale.values[0] + scale.span * true_values(given)[0] if is_ordinal else given.means
+        return fit, np.array([f"{mean:.10g}" for mean in means], object), chance, fit.tie & False
+    rows = pd.DataFrame({"item": given.item, "label": given.label})
+    rows["votes"] = rows.groupby(["item", "label"]).transform("size")
+    if method == "mace":
+        rows["votes"] *= ratings.label == fit.label[given.item]
+    rows["nearness"] = -abs(scale.positions[given.label] - given.scores[given.item])
+    best = rows.sort_values(["item", "votes", "nearness"]).groupby("item").last()
+    leaders = (rows["votes"] == best["votes"].to_numpy()[given.item]).groupby(given.item).sum()
+    chance = chance if method == "mace" else best["votes"].to_numpy() / given.sizes
+    return (
+        fit,
+        np.array(scale.labels, object)[best["label"]],
+        chance,
+        (leaders > best["votes"]).to_numpy(),
+    )
 
 
 def _has_steps(ratings: Ratings) -> bool:

@@ -1,9 +1,13 @@
 """How much the raters of a data set agree, on what they don't, and whose ratings to look at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from fnmatch import fnmatchcase
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +22,66 @@ from sts_nb.agreement.raters import rater_codes, rater_table
 from sts_nb.agreement.slices import TERCILES, slice_notes
 from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.writing import check_target, write_table
-from sts_nb.errors import StsNbError, suggest
+from sts_nb.errors import StsNbError, check_choice, suggest
+from sts_nb.progress import counting
 from sts_nb.ratings import MOST_UNBINNED_LABELS, Ratings
 from sts_nb.workflows.common import Report, Source, plain, what_was_read
+from sts_nb.workflows.result import Result, gathered
 
 Groups = Mapping[str, Sequence[str]]
 
 _ROWS_KEPT = 10
+
+
+class Agreement(Result):
+    """What `measure_agreement` found. Each of its tables is a list of rows in `report()`.
+
+    Attributes:
+        alpha: Krippendorff's α, or NaN. With `by`, a Series of them.
+        coefficients: A row a coefficient, with its 95% interval.
+        raters: A row a rater, from the least agreeing, with any flag.
+        gold: Each rater's accuracy on the known answers.
+        confused: The pairs of labels that most often meet on an item.
+        contested: The items with the lowest α_i.
+    """
+
+    def __init__(self, report: Report) -> None:
+        self._report, each = report, report.get("reports", {"": report})
+        self.notes, self.warnings = tuple(report["notes"]), tuple(report["warnings"])
+
+        def table(rows_of: Callable[[Report], Any]) -> pd.DataFrame:
+            frames = {value: pd.DataFrame(rows_of(one) or ()) for value, one in each.items()}
+            frames = {v: f.set_index(f.columns[0]) for v, f in frames.items() if len(f)}
+            whole = pd.concat(frames, names=[report.get("by")]) if frames else pd.DataFrame()
+            return whole if "by" in report or not frames else whole.droplevel(0)
+
+        alphas = pd.Series({value: one["alpha"] for value, one in each.items()}, dtype=float)
+        self.alpha = alphas if "by" in report else float(alphas[""])
+        self.coefficients = table(
+            lambda one: [
+                {"coefficient": name, "value": c["value"]}
+                | dict(zip(("low", "high"), c["interval"], strict=True))
+                for name, c in one.get("coefficients", {}).items()
+            ]
+        )
+        self.raters, self.gold, self.confused, self.contested = (
+            table(methodcaller("get", key))
+            for key in ("rater_quality", "gold", "confused", "contested")
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.coefficients
+
+    def report(self) -> Report:
+        return deepcopy(self._report)
+
+    def _title(self) -> str:
+        return str(self._report.get("reading") or f"Agreement by {self._report['by']}")
+
+
+def measure_agreement(data: Source, options: ReadOptions | None = None, **more: Any) -> Agreement:
+    """`agreement_report`, with the same arguments, as an object that holds DataFrames."""
+    return Agreement(agreement_report(data, options, **more))
 
 
 def agreement_report(
@@ -34,6 +91,8 @@ def agreement_report(
     out: str | Path | None = None,
     by: str | None = None,
     groups: Groups | None = None,
+    weights: str = "quadratic",
+    **reading: Any,
 ) -> Report:
     """α and the other coefficients, each rater's quality, and the items that need attention.
 
@@ -45,19 +104,28 @@ def agreement_report(
         out: Where to write a table with a row an item (.csv, .tsv, .jsonl or .xlsx).
         by: A column. The result then holds `reports`, with one for each of its values.
         groups: For each group of raters to compare, its members' ids or shell-style patterns.
+        weights: Those of κ on ordered labels, `quadratic` or `linear`.
+        reading: Fields of `ReadOptions`, as keywords.
     """
     if out is not None:
         check_target(Path(out), data)
-    parts = datasets.read_parts(data, options, by or None)
+    check_choice("weights", weights, ("quadratic", "linear"))
+    parts = datasets.read_parts(data, ReadOptions.of(options, **reading), by or None)
     members = _members(list(parts.values()), groups) if groups else None
-    report = _report(parts[""], members) if by is None else _side_by_side(parts, by, members)
+    one = partial(question_report, members=members, weights=weights)
+    report = _side_by_side(parts, by, one) if by else one(parts[""])
     if out is not None:
         _write_items(Path(out), parts, by, report)
     return report
 
 
-def _report(ratings: Ratings, members: Mapping[str, str] | None) -> Report:
-    table, binned = agreement.coefficients(ratings), ratings.binned()
+def question_report(
+    ratings: Ratings, members: Mapping[str, str] | None = None, weights: str = "quadratic"
+) -> Report:
+    try:
+        table, binned = agreement.coefficients(ratings, weights), ratings.binned()
+    except agreement.UndefinedAgreementError as reason:
+        return _unanimous(ratings, str(reason))
     coefficients = {
         name: {"value": value, "interval": (low, high), "items": items}
         for name, value, low, high, items in table.itertuples()
@@ -76,14 +144,7 @@ def _report(ratings: Ratings, members: Mapping[str, str] | None) -> Report:
     wanted = listing(ratings.select(ratings.items.index.get_indexer(gains.index)))
     report: Report = plain(
         {
-            "dataset": ratings.name,
-            "read": what_was_read(ratings),
-            "warnings": ratings.warnings,
-            "items": len(ratings),
-            "ratings": len(ratings.item),
-            "items_with_one_rating": np.count_nonzero(ratings.sizes == 1),
-            "level": ratings.scale.level,
-            "labels": binned.scale.labels,
+            **_sizes(ratings),
             "alpha": value,
             "alpha_interval": coefficients["alpha"]["interval"],
             "reading": alpha_reading(value, coefficients["alpha"]["interval"]),
@@ -93,14 +154,44 @@ def _report(ratings: Ratings, members: Mapping[str, str] | None) -> Report:
             "slices": None if slices is None else slices.table(binned.scale).to_dict("index"),
             "contested": contested.join(alphas).reset_index(),
             "next_ratings": wanted.join(gains).reset_index(),
-            **_raters(ratings, members),
+            **_raters(ratings, members, weights),
             "notes": notes,
         }
     )
     return report
 
 
-def _raters(ratings: Ratings, members: Mapping[str, str] | None) -> Report:
+def _sizes(ratings: Ratings) -> Report:
+    has_gold = ratings.rater is not None and (ratings.known_labels >= 0).any()
+    return {
+        "dataset": ratings.name,
+        "read": what_was_read(ratings),
+        "warnings": ratings.warnings,
+        "items": len(ratings),
+        "ratings": len(ratings.item),
+        "items_with_one_rating": np.count_nonzero(ratings.sizes == 1),
+        "level": ratings.scale.level,
+        "labels": ratings.binned().scale.labels,
+        "gold": agreement.gold_accuracy(ratings).reset_index() if has_gold else None,
+    }
+
+
+def _unanimous(ratings: Ratings, reason: str) -> Report:
+    """With one label throughout, only the coefficients exist that don't divide by its variance."""
+    paired = np.count_nonzero(ratings.sizes > 1)
+    perfect = {"value": 1.0, "interval": (None, None), "items": paired}
+    report: Report = plain(
+        _sizes(ratings)
+        | dict.fromkeys(("alpha", "slices", "raters", "rater_quality", "rater_pairs", "groups"))
+        | dict.fromkeys(("confused", "contested", "next_ratings"), ())
+        | {"alpha_interval": (None, None), "reading": reason, "notes": ratings.notes}
+        | {"coefficients": dict.fromkeys(("observed", "gwet_ac1")[: len(ratings.scale)], perfect)}
+        | {"coefficients_reading": "Every pair of ratings matches."}
+    )
+    return report
+
+
+def _raters(ratings: Ratings, members: Mapping[str, str] | None, weights: str) -> Report:
     if ratings.rater is None:
         return dict.fromkeys(("raters", "rater_quality", "rater_pairs", "groups"))
     with ThreadPoolExecutor(1) as pool:  # The two take about as long, most of it inside NumPy.
@@ -110,7 +201,7 @@ def _raters(ratings: Ratings, members: Mapping[str, str] | None) -> Report:
     return {
         "raters": table.result().loc[quality.index].reset_index(),
         "rater_quality": quality.reset_index(),
-        "rater_pairs": agreement.rater_pairs(ratings),
+        "rater_pairs": agreement.rater_pairs(ratings, weights=weights),
         "groups": agreement.group_agreement(ratings, present) if present else None,
     }
 
@@ -135,42 +226,23 @@ def _members(parts: Sequence[Ratings], groups: Groups) -> dict[str, str]:
 
 
 def _side_by_side(
-    parts: Mapping[str, Ratings], by: str, members: Mapping[str, str] | None
+    parts: Mapping[str, Ratings], by: str, one: Callable[[Ratings], Report]
 ) -> Report:
     reports: dict[str, Report] = {}
-    for value, ratings in parts.items():
+    for value, ratings in counting(parts.items(), f"Each {by}"):
         try:
-            reports[value] = _report(ratings, members)
+            reports[value] = one(ratings)
         except StsNbError as error:  # One question with no α shouldn't hide the others.
-            reports[value] = {
-                "read": what_was_read(ratings),
-                "warnings": [*ratings.warnings, str(error)],
-                "items": len(ratings),
-                "ratings": len(ratings.item),
-                "level": ratings.scale.level,
-                "alpha": None,
-            }
-    if all(report["alpha"] is None for report in reports.values()):
+            warnings = [*ratings.warnings, str(error)]
+            reports[value] = plain(_sizes(ratings)) | {"warnings": warnings, "alpha": None}
+    if not any("coefficients" in report for report in reports.values()):
         reason = next(iter(reports.values()))["warnings"][-1]
         raise StsNbError(f"No value of {by!r} has an α. Choose another column for --by. {reason}")
-    return {
-        "by": by,
-        "warnings": _gathered(reports, by, "warnings"),
-        "notes": _gathered(reports, by, "notes"),
-        "reports": reports,
+    said = {
+        kind: gathered({value: own.get(kind, ()) for value, own in reports.items()}, by)
+        for kind in ("warnings", "notes")
     }
-
-
-def _gathered(reports: Mapping[str, Report], by: str, key: str) -> list[str]:
-    """Each sentence once. One that isn't true of every value says which it is true of."""
-    values: dict[str, list[str]] = {}
-    for value, report in reports.items():
-        for sentence in report.get(key, ()):
-            values.setdefault(sentence, []).append(value)
-    return [
-        sentence if len(some) == len(reports) else f"Where {by} is {' or '.join(some)}: {sentence}"
-        for sentence, some in values.items()
-    ]
+    return {"by": by, **said, "reports": reports}
 
 
 def _slices(binned: Ratings) -> Slices | None:

@@ -41,7 +41,7 @@ def what_was_read(ratings: Ratings) -> Report | None:
         )
     block: Report = plain(
         {
-            **{k: v for k, v in vars(ratings.reading).items() if k != "row_items"},
+            **{k: v for k, v in vars(ratings.reading).items() if k != "rows"},
             "flags": ratings.reading.flags,
             "items": len(ratings),
             "ratings": len(ratings.item),

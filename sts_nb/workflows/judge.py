@@ -1,25 +1,28 @@
 """Whether a model's answers could replace a person's ratings."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from sts_nb import datasets
 from sts_nb.agreement import UndefinedAgreementError, alpha
 from sts_nb.datasets import ReadOptions
 from sts_nb.judging import Answers, Trial, alternative_annotator_test, constant_answers
 from sts_nb.judging.alternative_annotator import FEWEST_ITEMS, TooFewError
 from sts_nb.ratings import Ratings
-from sts_nb.workflows.common import Report, Source, as_ratings, plain, what_was_read
+from sts_nb.workflows.common import Report, Source, plain, what_was_read
 from sts_nb.workflows.judges_file import Judges, read_judges
+from sts_nb.workflows.result import ByGroup, Result
 
 _SKIPPED_COLUMNS = ["judge", "what", "id", "reason"]
 
 
-@dataclass(frozen=True, eq=False)
-class Judgement:
+@dataclass(frozen=True, eq=False, repr=False)
+class Judgement(Result):
     """What `judge` found.
 
     Attributes:
@@ -30,26 +33,25 @@ class Judgement:
         raters: A row for each judge and each rater that it was tested against.
         skipped: A row for each item, rater or judge that was left out, with the `reason`. Its
             `judge` is empty where that holds for them all.
-        notes: What was chosen on the way.
-        warnings: Reasons to doubt the result.
     """
 
     epsilon: float
     judges: pd.DataFrame
-    controls: pd.DataFrame = field(repr=False)
-    raters: pd.DataFrame = field(repr=False)
-    skipped: pd.DataFrame = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
-    warnings: tuple[str, ...] = field(repr=False)
-    _people: Ratings = field(repr=False)
-    _answers: Ratings = field(repr=False)
+    controls: pd.DataFrame
+    raters: pd.DataFrame
+    skipped: pd.DataFrame
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    _people: Ratings
+    _answers: Ratings
 
-    def __repr__(self) -> str:
-        shown = self.judges[["winning_rate", "advantage_probability", "passes"]].round(3)
-        return f"Judges of {self._people.name} at ε = {self.epsilon:g}\n{shown}"
+    def to_frame(self) -> pd.DataFrame:
+        return self.judges[["winning_rate", "advantage_probability", "passes"]]
+
+    def _title(self) -> str:
+        return f"Judges of {self._people.name} at ε = {self.epsilon:g}"
 
     def report(self) -> Report:
-        """The dictionary that `sts-nb judge --json` prints."""
         reasons = self.skipped.groupby(["judge", "what", "reason"], sort=False)["id"]
         report: Report = plain(
             {
@@ -76,8 +78,12 @@ def judge(
     *,
     epsilon: float = 0.1,
     judges_options: ReadOptions | None = None,
-) -> Judgement:
+    by: str | None = None,
+    **reading: Any,
+) -> Any:
     """Put each judge through the alternative annotator test, beside constant answers.
+
+    It returns a `Judgement`, or with `by` a `ByGroup` of them.
 
     Args:
         data: The people's ratings, with rater ids: a name, a file, a DataFrame or `Ratings`.
@@ -87,10 +93,17 @@ def judge(
         epsilon: The lead that a rater may have and still count as beaten: .1 for crowd workers,
             .15 for skilled raters and .2 for experts.
         judges_options: How to read `judges`, where that differs.
+        by: A column whose values are judged apart, or `question`.
+        reading: Fields of `ReadOptions`, as keywords.
     """
-    options = options or ReadOptions()
-    people = as_ratings(data, options)
-    read = read_judges(judges, people, options, judges_options)
+    options, found = ReadOptions.of(options, **reading), {}
+    for value, people in datasets.read_parts(data, options, by or None).items():
+        read = read_judges(judges, people, options, judges_options, (by, value) if by else None)
+        found[value] = judged(people, read, epsilon)
+    return ByGroup(by, found) if by else found[""]
+
+
+def judged(people: Ratings, read: Judges, epsilon: float = 0.1) -> Judgement:
     trials, refusals = {}, {}
     for answers in read.answers:
         try:
@@ -152,6 +165,9 @@ def _summary(people: Ratings, trials: dict[Answers, Trial]) -> pd.DataFrame:
             "items": len(tested),
             "raters": len(trial.raters),
         }
+        if (checks := (people.known_labels >= 0) & ~np.isnan(answers.values)).any():
+            known = np.array(people.scale.values)[people.known_labels[checks]]
+            rows[answers.judge]["gold_accuracy"] = np.mean(answers.values[checks] == known)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("judge")
 
 

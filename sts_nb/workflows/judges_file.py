@@ -15,12 +15,15 @@ from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.predictions import RENAMED, probability_columns, read_number
 from sts_nb.datasets.readers import Table, open_table
 from sts_nb.datasets.readers.names import ITEM, recognised
+from sts_nb.datasets.readers.read import QUESTION
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
 from sts_nb.judging.answers import Answers, is_numeric
-from sts_nb.ratings import Ratings, Scale
+from sts_nb.ratings import Level, Ratings, Scale
 from sts_nb.workflows.common import Source
 
+Part = tuple[str, str] | None
+"""What the data was parted by, and the value in hand."""
 _OWN_OPTIONS = "To give an option for JUDGES alone, type it as --judges-option NAME VALUE."
 
 
@@ -35,10 +38,14 @@ class Judges:
 
 
 def read_judges(
-    source: Source, people: Ratings, shared: ReadOptions, own: ReadOptions | None
+    source: Source, people: Ratings, shared: ReadOptions, own: ReadOptions | None, part: Part = None
 ) -> Judges:
     """Read with as many of the people's options as fit their file, and their `own` on top."""
-    judges = source if isinstance(source, Ratings) else _read(source, people, shared, own)
+    scale = people.scale
+    # A judge may answer 3.5, or a word that no person chose, so its labels aren't held to theirs.
+    labels = () if is_numeric(scale) or not shared.labels else scale.labels
+    level: Level = "interval" if is_numeric(scale) and scale.level != "nominal" else "nominal"
+    judges = read_answers(source, people, replace(shared, labels=labels, level=level), own, part)
     item = _match_items(judges, people)
     values, warnings = _match_labels(judges, people)
     unnamed = [Path(judges.name).stem] * len(judges.item)
@@ -64,37 +71,43 @@ def read_judges(
     return Judges(answers, judges, unknown, [*judges.warnings, *warnings])
 
 
-def _read(
-    source: str | Path | pd.DataFrame, people: Ratings, shared: ReadOptions, own: ReadOptions | None
+def read_answers(
+    source: Source, people: Ratings, shared: ReadOptions, own: ReadOptions | None, part: Part
 ) -> Ratings:
-    if datasets.is_named(source):
-        return datasets.read(source, own)
-    scale = people.scale
-    # A judge may answer 3.5, or a word that no person chose, so its labels aren't held to theirs.
-    as_numbers = is_numeric(scale) and scale.level != "nominal"
-    on_scale = ReadOptions(
-        missing=shared.missing,
-        labels=() if is_numeric(scale) else shared.labels,
-        level="interval" if as_numbers else "nominal",
-        duplicates=shared.duplicates,
-        map=shared.map,
-    )
-    alike = replace(shared, labels=on_scale.labels, level=on_scale.level, gold=())
-    fewer = replace(on_scale, where=shared.where, strict=shared.strict)
-    tries = [alike, replace(fewer, rating=shared.rating), fewer, replace(fewer, where=())]
-    tries = [replace(one, **(own.given if own else {})) for one in tries]
+    """The answers as ratings, on a scale of their own. Of several questions, only this `part`'s."""
+    if isinstance(source, Ratings) or datasets.is_named(source):
+        ratings = datasets.read(source, own)
+        where = [*shared.where, *["=".join(part or ())] * bool(part)]
+        where = [one for one in where if re.split("!?=", one)[0] in ratings.items]
+        return datasets.read(ratings, ReadOptions(where=tuple(where)))
+    kept = ("missing", "labels", "level", "duplicates", "map", "strict")
+    on_scale = ReadOptions(**{name: getattr(shared, name) for name in kept})
+    fewer = replace(on_scale, where=shared.where)
+    tries = [replace(shared, gold=()), replace(fewer, rating=shared.rating), fewer, on_scale]
+    if part:  # The question is a value in a column, or names columns, or is told by the ids.
+        by, value = part
+        in_rows = (replace(one, where=(*one.where, f"{by}={value}")) for one in tries)
+        in_columns = (replace(fewer, rating=(name,)) for name in (value, f"*{value}*"))
+        tries = [*in_rows, *in_columns, *tries * (by != QUESTION)]
     found, refusals = None, []
-    for options in dict.fromkeys(tries):
+    for options in dict.fromkeys(replace(one, **(own.given if own else {})) for one in tries):
         try:
-            found = _predictions(source, scale, options) or datasets.read(source, options)
+            found = _predictions(source, people.scale, options) or datasets.read(source, options)
             break
         except StsNbError as refusal:
             refusals.append(refusal)
     # The reader can't always tell that the rows are judges. Here the people's ids settle it.
     if own is None and not (found and found.items.index.isin(people.ids).any()):
         with suppress(StsNbError):
-            turned = datasets.read(source, replace(on_scale, layout="transposed"))
-            found = turned if turned.items.index.isin(people.ids).any() else found
+            turned = datasets.read(source, replace(on_scale, layout="transposed", strict=False))
+            found = (
+                replace(
+                    turned,
+                    warnings=tuple(w for w in turned.warnings if not w.startswith("Assumed")),
+                )
+                if turned.items.index.isin(people.ids).any()
+                else found
+            )
     if found is None:
         raise StsNbError(f"{refusals[-1]}\n{_OWN_OPTIONS}")
     return found

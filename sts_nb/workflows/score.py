@@ -1,5 +1,8 @@
 """Scoring anyone's predictions, with intervals and controls."""
 
+import math
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,7 @@ from sts_nb.datasets.overlap import contained_in
 from sts_nb.datasets.predictions import label_columns, read_predictions
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.experiments.systems import System, controls
-from sts_nb.formatting import listed
+from sts_nb.formatting import counted, listed, marked
 from sts_nb.lewidi import analyses, leaderboard
 from sts_nb.lewidi.submission import (
     check_submission_target,
@@ -24,15 +27,100 @@ from sts_nb.lewidi.submission import (
 )
 from sts_nb.metrics import Evaluation, Prediction, Scorer, brier_floor, rmse_floor, rps_floor, task
 from sts_nb.metrics.checks import as_distributions
-from sts_nb.metrics.floor import floor_notes
+from sts_nb.metrics.floor import FLOORS, floor_notes
 from sts_nb.metrics.label_order import likelier_order
 from sts_nb.metrics.reliability import label_reliability, reliability
 from sts_nb.ratings import SPLITS
 from sts_nb.workflows.common import Report, Source, as_ratings, plain, what_was_read
+from sts_nb.workflows.result import Result
 
 Predictions = str | Path | pd.DataFrame
 _WORST_SHOWN = 5
 _FEWEST_FOR_INTERVALS = 30
+_SCORES_ALONE = {
+    True: "Scores alone get RMSE and the correlations. RMSE takes 0 as the lowest label and 1 as "
+    "the highest. `sts-nb calibrate` turns scores into distributions.",
+    False: "Scores alone that go outside 0 to 1 get only the correlations. For RMSE, rescale them. "
+    "`sts-nb calibrate` turns scores on any scale into distributions.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Result):
+    """What `score` found. `scores["rps"]` is one metric's value.
+
+    `Scores(report)` wraps any dictionary that `score_report` gave.
+    """
+
+    _report: Report
+
+    def __getitem__(self, metric: str) -> float:
+        check_choice("metric", metric, self._report["intervals"])
+        return math.nan if self._report[metric] is None else float(self._report[metric])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a metric: its `score`, its 95% interval, each control's score, and its `floor`."""
+        report = self._report
+        names = {marked(one["system"], one["oracle"]): one for one in report.get("controls", ())}
+        rows = [
+            (report[m], *ends, *(one[m] for one in names.values()), report.get(FLOORS.get(m, "")))
+            for m, ends in report["intervals"].items()
+        ]
+        index = pd.Index(list(report["intervals"]), name="metric")
+        return pd.DataFrame(rows, index, ["score", "low", "high", *names, "floor"], dtype=float)
+
+    @property
+    def by_tercile(self) -> pd.DataFrame:
+        """The metrics that are averaged by slice, from the most contested tercile to the least."""
+        return pd.DataFrame.from_dict(self._report["by_tercile"], "index", dtype=float)
+
+    @property
+    def against(self) -> pd.DataFrame:
+        """A row a metric: the `other` predictions' score, the paired difference and its verdict."""
+        rows = {
+            metric: (gap["other"], gap["difference"], *gap["interval"], gap["verdict"])
+            for metric, gap in self._report.get("against", {}).items()
+        }
+        columns = ["other", "difference", "low", "high", "verdict"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("metric")
+
+    @property
+    def worst(self) -> pd.DataFrame:
+        """The items whose predicted distributions were furthest off."""
+        return pd.DataFrame(self._report["worst"])
+
+    def __post_init__(self) -> None:
+        for kind in ("notes", "warnings"):
+            object.__setattr__(self, kind, tuple(self._report.get(kind, ())))
+
+    def report(self) -> Report:
+        return deepcopy(self._report)
+
+    def _title(self) -> str:
+        return f"Scores on {counted(self._report['items'], 'item')}, with 95% intervals"
+
+
+def score(
+    data: Source,
+    predictions: Predictions,
+    options: ReadOptions | None = None,
+    *,
+    split: str = "test",
+    split_by: str = "item",
+    against: Predictions | None = None,
+    submission: str | Path | None = None,
+) -> Scores:
+    """`score_report`, as an object that shows itself and holds DataFrames."""
+    report = score_report(
+        data,
+        predictions,
+        options,
+        split=split,
+        split_by=split_by,
+        against=against,
+        submission=submission,
+    )
+    return Scores(report)
 
 
 def score_report(
@@ -49,8 +137,8 @@ def score_report(
 
     Args:
         data: A data set's name, a file, a DataFrame or `Ratings`.
-        predictions: A table of `item,p0,p1,…`, with an optional `score` from 0 to 1. For LeWiDi's
-            data it may be the task's own TSV or zip.
+        predictions: A table of `item,p0,p1,…`, with an optional `score` from 0 to 1, or of
+            `item,score` alone. For LeWiDi's data it may be the task's own TSV or zip.
         options: How to read `data`, if it is a file or a DataFrame.
         split: The items that the predictions cover: train, dev, test or all.
         split_by: `item`, or `sentence` to keep items that share a text in one part.
@@ -93,6 +181,8 @@ def score_report(
             report["without_stsb_train"] = summary(system.on(unseen), rival and rival.on(unseen))
     if submission is not None:
         [ours] = system.predictions
+        if not ours.has_distribution:
+            raise StsNbError("A submission needs probabilities. Give the columns p0 and p1.")
         write_submission(Path(submission), gold, ours.probabilities, ours.said())
         notes.append(f"Wrote the submission to {submission}.")
     result: Report = plain(report | {"notes": notes})
@@ -105,8 +195,12 @@ def _read_system(source: Predictions, scorer: Scorer, part: str, notes: list[str
         file = read_submission(path, scorer.gold, part)
     else:
         file = read_predictions(source, scorer.gold, part)
-    checked = as_distributions(file.probabilities, row_names=file.places)
     notes += file.notes
+    if file.scores is not None and not file.probabilities.size:
+        alone = System("Predictions", [Prediction.of_scores(file.scores)], scorer)
+        notes.append(_SCORES_ALONE["rmse" in alone.evaluation.metrics])
+        return alone
+    checked = as_distributions(file.probabilities, row_names=file.places)
     if np.allclose(checked, scorer.gold.distributions, atol=1e-4):
         notes.append("These predictions are the raters' own labels. Check the p columns.")
     prediction = Prediction(checked, file.scores, file.hard_labels)
@@ -116,6 +210,8 @@ def _read_system(source: Predictions, scorer: Scorer, part: str, notes: list[str
 def _order_warnings(source: Predictions | None, system: System) -> list[str]:
     """Where the scores suggest that the columns aren't in the labels' order."""
     gold, [prediction] = system.scorer.gold, system.predictions
+    if not prediction.has_distribution:
+        return []
     if (order := likelier_order(gold.distributions, prediction.probabilities)) is None:
         return []
     name = Path(source).name if isinstance(source, str | Path) else "The predictions"
@@ -143,10 +239,11 @@ def summary(system: System, rival: System | None = None) -> Report:
         report["brier_floor"] = brier_floor(gold)
     if task.is_task(gold):
         report["entropy_floor"] = task.label_entropy(gold).mean()
-    if leaderboard.applies_to(gold):
+    if leaderboard.applies_to(gold) and "cross_entropy" in ours.metrics:
         report |= leaderboard.places(gold.name, ours["cross_entropy"], ours["f1_weighted"])
     if rival is not None:
-        gaps = (ours.minus(rival.evaluation, metric) for metric in ours.metrics)
+        shared = [metric for metric in ours.metrics if metric in rival.evaluation.metrics]
+        gaps = (ours.minus(rival.evaluation, metric) for metric in shared)
         report["against"] = {
             gap.metric: {
                 "other": rival.evaluation[gap.metric],
@@ -164,14 +261,18 @@ def summary(system: System, rival: System | None = None) -> Report:
 def system_report(system: System, rival: System | None = None) -> Report:
     """`summary`, with reliability, and the errors by tercile, by slice and on the worst items."""
     gold, prediction = system.scorer.gold, system.predictions[0]
+    report = summary(system, rival) | {
+        "label_columns": label_columns(gold.scale) if prediction.has_distribution else {},
+        "by_tercile": system.evaluation.by_tercile.to_dict("index"),
+        "by_slice": system.evaluation.by_slice.reset_index(),
+    }
+    if not prediction.has_distribution:
+        return report | {"reliability": {}, "worst": []}
     metric = "rps" if gold.scale.is_ordered and not task.is_task(gold) else "cross_entropy"
     errors = system.scorer.item_figures(prediction)[metric]
     worst = np.argsort(-errors.to_numpy(), kind="stable")[:_WORST_SHOWN]
     check, first = (reliability, 1) if gold.scale.is_ordered else (label_reliability, 0)
-    report = summary(system, rival) | {
-        "label_columns": label_columns(gold.scale),
-        "by_tercile": system.evaluation.by_tercile.to_dict("index"),
-        "by_slice": system.evaluation.by_slice.reset_index(),
+    report |= {
         "reliability": {
             gold.scale.labels[k]: check(gold.distributions, prediction.probabilities, k)
             for k in range(first, len(gold.scale))

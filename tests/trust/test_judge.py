@@ -128,7 +128,7 @@ def test_the_judges_layout_changes_nothing(run):
     expected = run("judge people.csv wide.csv --json")
     assert [one["passes"] for one in expected["judges"]] == [True, False]
     [doubt] = expected["warnings"]  # Only their names could show that these columns are raters.
-    assert "'good', 'poor' may not hold raters' answers" in doubt
+    assert "Assumed that wide.csv has a column a rater" in doubt
     for files in (
         "people.csv long.jsonl",
         "people.csv by_judge.json",

@@ -7,6 +7,7 @@ from sts_nb.agreement.flags import FEWEST_TO_FLAG
 from sts_nb.cli.screens.terminal import (
     number,
     say,
+    show_gold,
     show_items,
     show_notes,
     show_read,
@@ -21,6 +22,7 @@ _FLAGS = {
     "constant": "They give one label, whatever the item.",
     "harsh": "They rate lower on the scale than the others.",
     "lenient": "They rate higher on the scale than the others.",
+    "noisy": "They differ from the others clearly more than the others differ among themselves.",
     "minority": "They differ from the majority consistently: a point of view, not a fault.",
 }
 
@@ -29,12 +31,15 @@ def show_agreement(report: Report, full: bool = False) -> None:
     show_read(report)
     low, high = report["alpha_interval"]
     say(f"{report['dataset']}: {report['items']:,} items, {report['ratings']:,} ratings")
-    say(
-        f"α = {report['alpha']:.4f} ({report['level']}), 95% interval {low:.4f} to {high:.4f}",
-        "bold",
-    )
+    if report["alpha"] is not None:
+        ends = f"95% interval {low:.4f} to {high:.4f}"
+        say(f"α = {report['alpha']:.4f} ({report['level']}), {ends}", "bold")
     say(report["reading"])
     _show_coefficients(report, full)
+    show_gold(report)
+    if report["alpha"] is None:
+        show_notes(report)
+        return
     _show_confused(report, full)
     if report["raters"]:
         _show_raters(report, full)
@@ -86,6 +91,8 @@ def show_side_by_side(report: Report, full: bool = False) -> None:
             if any(name in one for one in columns)
         )
         show_table("Other coefficients", ["", *found], rows)
+    for value, one in reports.items():
+        show_gold(one, f" to {value}")
     show_notes(report)
     say(f"\n--full adds a whole report for each {by}.", "dim")
 

@@ -6,14 +6,8 @@ from sts_nb.cli.screens.terminal import say, show_items, show_notes, show_read, 
 from sts_nb.formatting import figure, interval, marked
 from sts_nb.lewidi import leaderboard
 from sts_nb.metrics.evaluation import METRICS
+from sts_nb.metrics.floor import FLOORS
 from sts_nb.workflows.common import Report
-
-_FLOORS = {
-    "rps": "rps_floor",
-    "rmse_items": "rmse_floor",
-    "brier": "brier_floor",
-    "cross_entropy": "entropy_floor",
-}
 
 
 def in_per_cent(scores: Report) -> str:
@@ -29,7 +23,7 @@ def show_metrics(title: str, scores: Report, controls: Sequence[Report] = ()) ->
             figure(metric, scores[metric]),
             interval(metric, ends),
             *(figure(metric, control[metric]) for control in controls),
-            figure(metric, scores.get(_FLOORS.get(metric, ""))),
+            figure(metric, scores.get(FLOORS.get(metric, ""))),
         ]
         for metric, ends in scores["intervals"].items()
     )
@@ -57,12 +51,10 @@ def show_comparison(title: str, scores: Report) -> None:
 def show_scores(report: Report) -> None:
     show_read(report)
     say(f"{report['dataset']}, {report['split']}: {report['items']:,} items")
-    say(", ".join(f"{column} is {label}" for column, label in report["label_columns"].items()))
-    show_metrics(
-        f"Scores (δ-EMD is averaged by slice; {in_per_cent(report)})",
-        report,
-        report["controls"],
-    )
+    if columns := report["label_columns"]:
+        say(", ".join(f"{column} is {label}" for column, label in columns.items()))
+    by_slice = "δ-EMD is averaged by slice; " * ("emd_paper" in report)
+    show_metrics(f"Scores ({by_slice}{in_per_cent(report)})", report, report["controls"])
     if levels := report.get("f1_by_agreement"):
         f1 = ("f1_weighted", "f1_micro")
         by_level = ([n, r["items"], *(figure(m, r[m]) for m in f1)] for n, r in levels.items())
@@ -71,17 +63,20 @@ def show_scores(report: Report) -> None:
     rows = (
         [METRICS[m].title, *(figure(m, terciles[t][m]) for t in terciles)] for m in terciles["T1"]
     )
-    show_table("By tercile of agreement (T1 is the most contested)", ["Metric", *terciles], rows)
+    if terciles["T1"]:
+        title = "By tercile of agreement (T1 is the most contested)"
+        show_table(title, ["Metric", *terciles], rows)
     if "against" in report:
         show_comparison("Against the other predictions", report)
     if unseen := report.get("without_stsb_train"):
         show_metrics(f"On the {unseen['items']:,} pairs that STS-B train doesn't contain", unseen)
         if "against" in unseen:
             show_comparison("Against the other predictions, on those pairs", unseen)
-    metric = "rps" if "rps" in report["worst"][0] else "cross_entropy"
-    show_items("The worst items", report["worst"], metric, METRICS[metric].title)
-    unit = "label" if "brier" in report else "threshold"
-    say(f"\n--json adds the error by slice, and reliability by {unit}.")
+    if report["worst"]:
+        metric = "rps" if "rps" in report["worst"][0] else "cross_entropy"
+        show_items("The worst items", report["worst"], metric, METRICS[metric].title)
+        unit = "label" if "brier" in report else "threshold"
+        say(f"\n--json adds the error by slice, and reliability by {unit}.")
     show_notes(report)
 
 

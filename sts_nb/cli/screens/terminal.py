@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -102,3 +102,29 @@ def show_items(title: str, rows: list[Report], key: str, name: str) -> None:
     cells = ([r["item"], *(r[t] for t in texts), r["ratings"], number(r[key])] for r in rows)
     header = ["Item", *("Text", "Paired with")[: len(texts)], "Ratings", name]
     show_table(title, header, cells, left=len(header) - 1)
+
+
+def show_gold(report: Report, question: str = "") -> None:
+    if checked := [row for row in report["gold"] or () if row["checks"]]:
+        rows = (
+            [
+                r["rater"],
+                f"{r['right']:,} of {r['checks']:,}",
+                f"{r['accuracy']:.2f}",
+                f"{r['low']:.2f} to {r['high']:.2f}",
+            ]
+            for r in checked[:_NAMES_SHOWN]
+        )
+        header = ["Rater", "Right", "Accuracy", "95% interval"]
+        show_table(f"On the known answers{question}, from the least accurate", header, rows)
+
+
+def show_each(report: Report, show: Callable[[Report], None]) -> None:
+    """One screen, or with --by one for each value, after the warnings that they share."""
+    if "reports" not in report:
+        show(report)
+        return
+    show_warnings(report)
+    for value, one in report["reports"].items():
+        say(f"\n{report['by']}: {value}", "bold reverse")
+        show(one | {"warnings": []})

@@ -43,6 +43,7 @@ SPLIT = (words("split datasplit"), words("set subset partition"))
 ROW_LABEL = (words("index unnamed0 column1 task"),)
 WRAPPERS = words("data instances items examples records rows results annotations ratings dataset")
 SYSTEMS = words("system sys model engine method generator variant condition")
+QUESTIONS = words("aspect question dimension criterion criteria metric attribute")
 TIMES = words("time timestamp seconds duration date created updated")
 
 TEXT_PAIRS = (

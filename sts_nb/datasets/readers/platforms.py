@@ -172,7 +172,7 @@ def _qualtrics(sheet: Sheet) -> Sheet:
             else re.search("preview|test|spam", status)
         )
 
-    captions = {name: column[0] for name, column in sheet.columns.items()}
+    captions = {name: str(column[0]) for name, column in sheet.columns.items()}
     own = {names.key(caption): name for name, caption in captions.items()}
     if not {"startdate", "responseid"} <= own.keys():
         return sheet
@@ -238,7 +238,7 @@ def _without_totals(sheet: Sheet) -> Sheet:
     """The rows, less any totals at the end. Further up, "mean" is an item like any other."""
 
     def is_total(row: int) -> bool:
-        filled = [(name, column[row]) for name, column in sheet.columns.items() if column[row]]
+        filled = [(name, str(column[row])) for name, column in sheet.columns.items() if column[row]]
         (name, word), *rest = filled or [("", "")]
         is_rating = names.series(name) and not names.recognised([name], names.RATER)
         return (

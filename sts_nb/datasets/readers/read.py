@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from sts_nb.datasets.readers import basis, lewidi, limits, names
 from sts_nb.datasets.readers.assembly import Assembly
@@ -22,11 +21,11 @@ from sts_nb.datasets.readers.sheet import Sheet, load_sheet
 from sts_nb.datasets.readers.sources import Source
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
-from sts_nb.ratings import Ratings, Reading
+from sts_nb.ratings import Ratings, Reading, Rows
 
 QUESTION = "question"
 """What --by calls the questions of a file that gives each its own columns."""
-_MOST_GROUPS = 200
+_MOST_GROUPS, _MOST_QUESTIONS = 200, 20
 
 
 def read_ratings(source: Source, options: ReadOptions = DEFAULTS) -> Ratings:
@@ -62,7 +61,10 @@ def read_groups(source: Source, options: ReadOptions, by: str | None) -> dict[st
         key = sheet.key([column])
         rows = np.split(key.argsort(kind="stable"), np.bincount(key).cumsum()[:-1])
         sheet = replace(sheet, ignored=sheet.ignored | {column})
-        return {v: _read(sheet.take(own), options) for v, own in zip(values, rows, strict=True)}
+        return {
+            v: _read(sheet.take(own), replace(options, where=(*options.where, f"{column}={v}")))
+            for v, own in zip(values, rows, strict=True)
+        }
 
 
 @contextmanager
@@ -130,6 +132,14 @@ def _by_question(sheet: Sheet, options: ReadOptions) -> dict[str, Ratings]:
     }
 
 
+def pooling(column: str, values: int) -> list[str]:
+    warning = (
+        f"This pools the {values} values of {column!r}. If they are separate questions, that "
+        f"flatters agreement. Pass --by {column}, or choose one with --where."
+    )
+    return [warning] * (1 < values <= _MOST_QUESTIONS)
+
+
 def _allowed(warning: str, options: ReadOptions) -> str:
     if options.strict:
         raise StsNbError(f"--strict allows no guess, and the reader would have made one. {warning}")
@@ -161,10 +171,12 @@ def _read(sheet: Sheet, options: ReadOptions, order_needed: bool = True) -> Rati
         elif plan.layout == "wide" and len(plan.rating) > len(sheet):
             warning += " If each row is a rater's, pass --layout transposed."
         warnings.append(_allowed(warning, options))
-    has_rows = plan.layout not in ("transposed", "cross-table", "batch")
-    rows = (
-        pd.Series(np.array(assembly.ids, object)[assembly.key], sheet.lines) if has_rows else None
-    )
+    for name in (*plan.item[1:], *left_out) if not options.item[1:] else ():
+        is_pooled = names.key(name) in names.QUESTIONS and not sheet[name].is_prose
+        warnings += pooling(name, len(sheet[name].sample)) if is_pooled else []
+    rows = None
+    if plan.layout not in ("transposed", "cross-table"):
+        rows = Rows(sheet.lines, np.array(assembly.ids, object)[assembly.key], sheet.columns)
     return replace(
         ratings,
         notes=(*sheet.notes, *notes, *assembly.notes),

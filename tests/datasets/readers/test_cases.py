@@ -112,7 +112,7 @@ def read_case(name, options):
 def test_the_right_alpha_on_the_right_basis(basis, name, options, right):
     ratings = read_case(name, options)
     assert (alpha(ratings), ratings.reading.basis) == (pytest.approx(right, abs=1e-6), basis)
-    assert len(ratings.warnings) == (basis == "assumed")
+    assert len([w for w in ratings.warnings if "letter case" not in w]) == (basis == "assumed")
     again = read_case(name, {**ratings.reading.options, "strict": True})
     assert (alpha(again), again.reading.basis) == (alpha(ratings), "declared")
 
@@ -229,8 +229,8 @@ def test_known_answers_go_to_their_question_and_are_never_a_rater():
     found = read_groups(CASES / "pilot.xlsx", ReadOptions(gold="Gold sentiment"), "question")
     alphas = {title: alpha(ratings) for title, ratings in found.items()}
     assert alphas == pytest.approx({"sentiment": 0.446274, "urgency": 0.640988}, abs=1e-6)
-    assert found["sentiment"].items["gold"].count() == 16
-    assert "gold" not in found["urgency"].items
+    assert found["sentiment"].items["known_answer"].count() == 16
+    assert "known_answer" not in found["urgency"].items
     assert found["sentiment"].warnings[0] == found["urgency"].warnings[0]
 
 
