@@ -37,7 +37,7 @@ lint: $(HAS)-lint
 format: $(HAS)-lint
 	$(BIN)/ruff check --fix-only --quiet --extend-exclude '*.ipynb' .
 	$(BIN)/ruff format --exclude '*.ipynb' .
-	$(BIN)/jupytext --quiet --to ipynb --update notebooks/*.py
+	$(BIN)/jupytext --quiet --to ipynb --update notebooks/*.py notebooks/report/*.py
 
 install: $(HAS)-$(EXTRA)
 

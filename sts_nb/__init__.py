@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sts_nb.experiments.study import Study as Study
     from sts_nb.publish.book import build_book as build_book
     from sts_nb.publish.comparison import compare as compare
+    from sts_nb.publish.report.write import write_report as write_report
     from sts_nb.ratings import Ratings as Ratings
     from sts_nb.ratings import Scale as Scale
     from sts_nb.workflows.aggregate import Aggregation as Aggregation
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from sts_nb.workflows.agreement import Agreement as Agreement
     from sts_nb.workflows.agreement import agreement_report as agreement_report
     from sts_nb.workflows.agreement import measure_agreement as measure_agreement
+    from sts_nb.workflows.calibrate import CalibratedScores as CalibratedScores
+    from sts_nb.workflows.calibrate import calibrate as calibrate
     from sts_nb.workflows.compare import compare_report as compare_report
     from sts_nb.workflows.export import export_splits as export_splits
     from sts_nb.workflows.judge import Judgement as Judgement
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
     from sts_nb.workflows.plan import StudyPlan as StudyPlan
     from sts_nb.workflows.plan import plan as plan
     from sts_nb.workflows.predict import predict_file as predict_file
+    from sts_nb.workflows.rank import Ranking as Ranking
+    from sts_nb.workflows.rank import rank as rank
     from sts_nb.workflows.result import ByGroup as ByGroup
     from sts_nb.workflows.result import Result as Result
     from sts_nb.workflows.results import recorded_results as recorded_results
@@ -54,6 +59,9 @@ _MODULES = {
     "workflows.compare": "compare_report",
     "workflows.export": "export_splits",
     "workflows.judge": "Judgement judge",
+    "workflows.calibrate": "CalibratedScores calibrate",
+    "workflows.rank": "Ranking rank",
+    "publish.report.write": "write_report",
     "workflows.model": "Model",
     "workflows.plan": "StudyPlan plan",
     "workflows.predict": "predict_file",

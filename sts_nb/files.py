@@ -198,7 +198,8 @@ def check_writable(target: Path, *inputs: object) -> None:
             raise StsNbError(f"{target} is the input. Choose another name for the output.")
         if source.is_dir() and real.parent == source.resolve():
             raise StsNbError(
-                f"{target} is in the input's folder, so it would be read as ratings. Choose another place."
+                f"{target} is in the input's folder, so it would be read as ratings. Choose "
+                "another place."
             )
     holder = next(folder for folder in real.parents if folder.exists())
     if not holder.is_dir() or not os.access(holder, os.W_OK):

@@ -338,7 +338,8 @@ class Ratings:
         chosen = np.atleast_1d(which)
         if chosen.dtype == bool and chosen.shape != (len(self),):
             raise StsNbError(
-                f"The mask has {chosen.size:,} values. Give one for each of the {len(self):,} items."
+                f"The mask has {chosen.size:,} values. Give one for each of the {len(self):,} "
+                "items."
             )
         if chosen.dtype.kind in "OUT" and any(isinstance(one, str) for one in chosen):
             ids, chosen = chosen, self.items.index.get_indexer(pd.Index(chosen))

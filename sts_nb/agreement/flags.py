@@ -1,4 +1,4 @@
-"""Telling apart raters who are random, constant, harsh, lenient or noisy, and a consistent minority.
+"""Telling raters who are random, constant, harsh, lenient or noisy from a consistent minority.
 
 Four questions are asked of each rater. Are their labels likelier from someone who ignores the item
 than from a typical rater? Do they side with others who depart from the majority? Do they sit above
@@ -36,6 +36,14 @@ _WIDE_OFFSET = 1 / 3
 _WIDE_GAP, _FALSE_ALARMS = 0.2, 0.03
 _MOST_STEPS = 11
 _TINY = 1e-9
+MEANINGS = {
+    "random": "Their labels don't follow the items.",
+    "constant": "They give one label, whatever the item.",
+    "harsh": "They rate lower on the scale than the others.",
+    "lenient": "They rate higher on the scale than the others.",
+    "noisy": "They differ from the others clearly more than the others differ among themselves.",
+    "minority": "They differ from the majority consistently: a point of view, not a fault.",
+}
 
 
 def rater_flags(ratings: Ratings) -> list[str]:

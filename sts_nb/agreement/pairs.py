@@ -101,6 +101,7 @@ def rater_pairs(ratings: Ratings, most: int = 50, weights: str = "quadratic") ->
             tabulate(row[own], column[own], (len(items), len(labels)))
             for own in (who[theirs] == rater for rater in pair)
         )
+        distance: Mismatch | Squared | Matrix
         distance = Mismatch() if scale.level == "nominal" else Squared(positions[labels])
         if weights == "linear" and scale.level != "nominal" and len(labels) <= MOST_LABELS:
             distance = Matrix(np.abs(positions[labels, None] - positions[labels]))

@@ -38,11 +38,13 @@ class Pilot:
     def __post_init__(self) -> None:
         if (paired := np.count_nonzero(self.ratings.sizes > 1)) < FEWEST_ITEMS:
             raise StsNbError(
-                f"A plan needs {FEWEST_ITEMS} items that were rated twice, and {self.ratings.name} has {paired}. Rate more."
+                f"A plan needs {FEWEST_ITEMS} items that were rated twice, and {self.ratings.name} "
+                f"has {paired}. Rate more."
             )
         if not influence(self.ratings).std() > 1e-9:
             raise StsNbError(
-                f"The items of {self.ratings.name} don't vary in agreement, so nothing shows how α would. Rate more."
+                f"The items of {self.ratings.name} don't vary in agreement, so nothing shows how α "
+                "would. Rate more."
             )
 
     @cached_property
@@ -67,7 +69,8 @@ class Pilot:
             widths = [self._width(tried, random) for _ in range(_STUDIES)]
             size = max(tried * (np.median(widths) / width) ** 2, FEWEST_ITEMS)
         again = [random.choice(moves, len(moves)).var() for _ in range(200)]
-        return np.ceil(size * np.array([1, *np.quantile(again, [0.025, 0.975]) / moves.var()]))
+        doubt = np.quantile(again, [0.025, 0.975]) / moves.var()
+        return np.asarray(np.ceil(size * np.append(1, doubt)))
 
     def _width(self, items: int, random: np.random.Generator) -> float:
         """Every item is used about equally often, so that few studies are enough."""
@@ -84,12 +87,12 @@ class Pilot:
     def items_to_show(self, threshold: float) -> Floats:
         """The items at which α's interval clears a threshold four times in five, or infinity.
 
-        The second and third figures are for an α at the upper and lower end of the pilot's interval.
+        The second and third figures are for an α at the top and the bottom of its interval.
         """
         gaps = np.array(self.alpha)[[0, 2, 1]] - threshold
         with np.errstate(divide="ignore"):
             sizes = ((_Z + _POWER) * influence(self.ratings).std(ddof=1) / gaps.clip(0)) ** 2
-        return np.ceil(sizes.clip(FEWEST_ITEMS))
+        return np.asarray(np.ceil(sizes.clip(FEWEST_ITEMS)))
 
     def reliability(self, raters: int) -> Floats:
         """α between the final labels of two panels of this size: at α, and at its interval's ends.
@@ -99,6 +102,8 @@ class Pilot:
         alphas = np.clip(self.alpha, 1e-3, 1 - 1e-3)
         if raters == 1 or (self.ratings.scale.level != "nominal" and len(self.ratings.scale) > 2):
             return np.asarray(raters * alphas / (1 + (raters - 1) * alphas))
+        if raters == 2:  # A vote of two is tied or unanimous, and so no better than one.
+            return np.asarray(alphas)
         random, found = np.random.default_rng(0), []
         for value in alphas:
             panels = self._simulated(2 * raters, value).reshape(-1, raters)
@@ -129,9 +134,8 @@ class Pilot:
         cuts = totals.cumsum()[:-1] / totals.sum()
         if self.ratings.scale.level != "nominal" and len(totals) > 2:
             shared = agreement**0.5 * random.normal(size=shape[1])
-            return np.searchsorted(
-                cuts, ndtr(shared + (1 - agreement) ** 0.5 * random.normal(size=shape))
-            ).T
+            seen = shared + (1 - agreement) ** 0.5 * random.normal(size=shape)
+            return np.asarray(np.searchsorted(cuts, ndtr(seen)).T)
         labels = np.searchsorted(cuts, random.random(shape))
         for n in range(1, raters):
             earlier = labels[random.integers(n, size=shape[1]), np.arange(shape[1])]

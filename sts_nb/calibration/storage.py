@@ -1,13 +1,18 @@
 """Calibrations as JSON. Loading builds only the types listed here, and runs no stored code."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sts_nb.agreement import Stratifier
+from sts_nb.calibration.any_scorer import ScorerCalibration
 from sts_nb.calibration.base import Fittable
+from sts_nb.calibration.blend import Blend, Input
 from sts_nb.calibration.conformal import ConformalIntervals, ConformalSets
 from sts_nb.calibration.decision import EmdDecision
 from sts_nb.calibration.features import OutputRegression
@@ -15,25 +20,33 @@ from sts_nb.calibration.global_width import GlobalWidth
 from sts_nb.calibration.heads import Logits
 from sts_nb.calibration.label_regression import LabelRegression
 from sts_nb.calibration.oracle import SliceOracle
+from sts_nb.calibration.ordinal_regression import OrdinalRegression
 from sts_nb.calibration.predicted_slices import PredictedSlices
+from sts_nb.calibration.prior import Prior
 from sts_nb.calibration.varying_width import EnsembleWidth, SmoothWidth
 from sts_nb.errors import StsNbError
-from sts_nb.files import read_document, write_document
+from sts_nb.files import read_document, update_folder, write_document
 from sts_nb.ratings import Scale
 
-CALIBRATION_FORMAT = 1
+CALIBRATION_FORMAT, SCORER_FORMAT = 1, 1
+SCORER_FILE = "scorer.json"
 _TYPES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
+        Blend,
         ConformalIntervals,
         ConformalSets,
         EmdDecision,
         EnsembleWidth,
         GlobalWidth,
+        Input,
         LabelRegression,
+        OrdinalRegression,
         OutputRegression,
         PredictedSlices,
+        Prior,
         Scale,
+        ScorerCalibration,
         SliceOracle,
         SmoothWidth,
         Stratifier,
@@ -51,14 +64,38 @@ def save_calibration(calibration: Fittable, path: str | Path) -> None:
 def load_calibration(path: str | Path) -> Any:
     """The calibration that was saved, of whichever type it was."""
     document = read_document(Path(path), "calibration", CALIBRATION_FORMAT)
-    try:
+    with _damage_named(path):
         calibration = _decode(document["calibration"])
         _try_out(calibration)
+    return calibration
+
+
+def save_scorers(by: str | None, fitted: Mapping[str, ScorerCalibration], folder: Path) -> None:
+    """One calibration for each value of the column `by`, or a single one under the name ""."""
+    with update_folder(folder, (SCORER_FILE,)) as draft:
+        body = {"by": by, "calibrations": {value: _encode(one) for value, one in fitted.items()}}
+        write_document(draft / SCORER_FILE, "scorer", SCORER_FORMAT, body)
+
+
+def load_scorers(folder: Path) -> tuple[str | None, dict[str, ScorerCalibration]]:
+    document = read_document(folder / SCORER_FILE, "scorer", SCORER_FORMAT)
+    with _damage_named(folder / SCORER_FILE):
+        fitted = {value: _decode(one) for value, one in document["calibrations"].items()}
+        for one in fitted.values():
+            shares = one.predict(pd.DataFrame(np.nan, index=[0], columns=one.blend.scorers))
+            if not (np.isfinite(shares).all() and one.inside(shares).any()):
+                raise ValueError("it predicts values that aren't finite")
+        return document["by"], fitted
+
+
+@contextmanager
+def _damage_named(path: str | Path) -> Iterator[None]:
+    try:
+        yield
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise StsNbError(
             f"{path} is damaged ({type(error).__name__}: {error}). Restore it or fit it again."
         ) from None
-    return calibration
 
 
 def _encode(value: Any) -> Any:
@@ -72,6 +109,8 @@ def _encode(value: Any) -> Any:
         return {"type": kind} | stored
     if isinstance(value, np.ndarray):
         return {"type": "array", "values": value.tolist()}
+    if isinstance(value, tuple):
+        return list(map(_encode, value))
     return value.item() if isinstance(value, np.generic) else value
 
 

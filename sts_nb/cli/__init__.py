@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sts_nb.cli import agreement, book, export, inspect, models, scores, trust
+from sts_nb.cli import agreement, book, export, inspect, models, pilot, scorers, scores, trust
 from sts_nb.cli.console import spell_what_cannot_be_shown
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import printable
@@ -34,7 +34,11 @@ class _Commands(click.Group):
         inspect.inspect,
         agreement.agreement,
         trust.aggregate,
+        pilot.report,
+        pilot.plan,
         trust.judge,
+        scorers.calibrate,
+        scorers.rank,
         scores.score,
         scores.compare,
         export.export,

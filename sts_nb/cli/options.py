@@ -118,3 +118,19 @@ def print_json(value: object) -> None:
     compact = json.dumps(value, allow_nan=False)
     # Indenting is several times slower, and nobody reads megabytes.
     click.echo(compact if len(compact) > 1_000_000 else json.dumps(value, indent=2))
+
+
+def scores_options(command: Command) -> Command:
+    """`--scorer` and `--scores-option`, which gives `pairs`."""
+    scorer = click.option(
+        "--scorer", metavar="NAME", multiple=True, help="Use only this scorer. Repeat it for more."
+    )
+    own = click.option(
+        "--scores-option",
+        "pairs",
+        type=(str, str),
+        multiple=True,
+        metavar="NAME VALUE",
+        help="A reader's option for SCORES alone, such as --scores-option rater model.",
+    )
+    return scorer(own(command))

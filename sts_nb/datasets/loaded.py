@@ -18,7 +18,7 @@ _AFTER_READING = ("level", "where", "gold", "show_text", "strict")
 def loaded_parts(
     ratings: Ratings, options: ReadOptions, by: str | None, doubting: bool
 ) -> dict[str, Ratings]:
-    """Only those options apply that need no file. If `doubting`, pooled questions draw a warning."""
+    """Only options that need no file apply. If `doubting`, pooled questions draw a warning."""
 
     def values(option: str, column: str) -> "pd.Series[str]":
         check_choice(f"column for --{option}", column, map(str, ratings.items.columns))

@@ -131,3 +131,24 @@ def read_number(table: Table, where: str, cells: list[str], column: int) -> floa
         raise StsNbError(
             f"{where}: {table.columns[column]} is {listed([cells[column]])}. Give a finite number."
         ) from None
+
+
+def prediction_table(scale: Scale, shares: Floats, inside: Bools | None = None) -> pd.DataFrame:
+    """The columns that `predict` writes. `inside` marks the labels of each interval or set."""
+    labels, table = np.array(scale.labels), pd.DataFrame(shares, columns=probability_columns(scale))
+    falling = np.lexsort((np.broadcast_to(scale.ranks, shares.shape), -shares))
+    table["label"] = labels[falling[:, 0]]
+    table["contested"] = 1 - (shares**2).sum(axis=1)
+    if inside is None:
+        return table
+    if scale.is_ordered:
+        points = np.array(scale.values)
+        table["mean"] = means = shares @ points
+        table["spread"] = np.sqrt((shares * (points - means[:, None]) ** 2).sum(axis=1))
+        table["low"] = labels[inside.argmax(axis=1)]
+        table["high"] = labels[::-1][inside[:, ::-1].argmax(axis=1)]
+    else:
+        sizes = inside.sum(axis=1)
+        members = (labels[row[:size]] for row, size in zip(falling, sizes, strict=True))
+        table["label_set"], table["set_size"] = list(map(" | ".join, members)), sizes
+    return table

@@ -43,8 +43,12 @@ def rps_floor_by_item(ratings: Ratings) -> Floats:
 
 def brier_floor(ratings: Ratings) -> float:
     """The mean of Σ_k y_k(1 − y_k)/(m − 1), where an item has the shares y and m ratings."""
+    return float(brier_floor_by_item(ratings).mean())
+
+
+def brier_floor_by_item(ratings: Ratings) -> Floats:
     shares = ratings.distributions
-    return float(_sampling_errors((shares * (1 - shares)).sum(axis=1), ratings.sizes).mean())
+    return _sampling_errors((shares * (1 - shares)).sum(axis=1), ratings.sizes)
 
 
 def floors(ratings: Ratings) -> dict[str, float]:

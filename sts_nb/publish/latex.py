@@ -21,25 +21,27 @@ _ESCAPES = str.maketrans(
 )
 
 
-def _text(value: object) -> str:
+def escape(value: object) -> str:
     return printable(" ".join(str(value).split())).translate(_ESCAPES)
 
 
 def booktabs(cells: pd.DataFrame, caption: str, prose: Sequence[bool], bold: Bools) -> str:
     """Prose columns are set to the left, and the others to the right."""
-    head = [[_text(name) for name in (cells.index.name, *cells.columns.get_level_values(-1))]]
+    head = [[escape(name) for name in (cells.index.name, *cells.columns.get_level_values(-1))]]
     if isinstance(cells.columns, pd.MultiIndex):
         groups = groupby(cells.columns.get_level_values(0))
-        spans = (rf"\multicolumn{{{len(list(run))}}}{{c}}{{{_text(name)}}}" for name, run in groups)
+        spans = (
+            rf"\multicolumn{{{len(list(run))}}}{{c}}{{{escape(name)}}}" for name, run in groups
+        )
         head.insert(0, ["", *spans])
     body = []
     for (name, *row), marks in zip(cells.itertuples(), bold, strict=True):
-        marked = zip(map(_text, row), marks, strict=True)
-        body.append([_text(name), *(rf"\textbf{{{c}}}" if mark else c for c, mark in marked)])
+        marked = zip(map(escape, row), marks, strict=True)
+        body.append([escape(name), *(rf"\textbf{{{c}}}" if mark else c for c, mark in marked)])
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{_text(caption)}}}",
+        rf"\caption{{{escape(caption)}}}",
         rf"\begin{{tabular}}{{l{''.join('l' if is_prose else 'r' for is_prose in prose)}}}",
         r"\toprule",
         *(" & ".join(row) + r" \\" for row in head),

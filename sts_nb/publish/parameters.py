@@ -175,6 +175,8 @@ def _literal(name: str, value: object) -> object:
         return value.tolist()
     if isinstance(value, list | tuple | range):
         return [_literal(name, part) for part in value]
+    if isinstance(value, dict):
+        return {key: _literal(name, part) for key, part in value.items()}
     if callable(value):
         raise StsNbError(
             f"A book can't pass a function to its chapters. Give {name} as FILE.py:name."

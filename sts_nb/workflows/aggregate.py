@@ -63,7 +63,7 @@ class Aggregation(Result):
         fit, scale, given = self._fit, self._fit.ratings.scale, self._given
         doubtful = self.labels[["label", "tie", "n_ratings", "confidence"]]
         doubtful = doubtful.rename(columns={"confidence": "probability"})
-        chosen = pd.Index(scale.labels).get_indexer(self.labels["label"])
+        chosen = pd.Index(scale.labels).get_indexer(pd.Index(self.labels["label"]))
         chosen = np.where((chosen < 0) | (scale != given.scale), fit.label, chosen)
         voted = fit.ratings.counts[np.arange(len(chosen)), chosen]
         has_gold = given.rater is not None and (given.known_labels >= 0).any()
@@ -157,7 +157,7 @@ def add_labels(
     decisions: str | Path | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """A copy of your DataFrame with a label, its confidence and the probabilities for each question.
+    """A copy of your DataFrame with each question's label, confidence and probabilities.
 
     The arguments are those of `aggregate`. Any warning about the reading is issued as one.
     """
@@ -198,6 +198,9 @@ def aggregated(
         labels["decided"] = labels.index.isin(list(decided))
         labels.loc[list(decided), "label"] = list(decided.values())
         labels.loc[list(decided), ["confidence", "tie"]] = 1.0, False
+    settled = labels["label"][known | labels.index.isin(list(decided or ()))]
+    settled = settled[settled.isin(ratings.scale.labels)]  # A long scale's bins aren't its labels.
+    labels.loc[settled.index, columns] = 1.0 * (settled.to_numpy()[:, None] == ratings.scale.labels)
     raters = None if given.rater is None else fit.raters().sort_values("skill", kind="stable")
     notes = [*ratings.notes, *_notes(method, fit, int(labels["tie"].sum()))]
     notes += [f"Items that keep their known answer: {known.sum():,}."] * bool(known.any())

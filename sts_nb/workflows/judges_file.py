@@ -45,7 +45,9 @@ def read_judges(
     # A judge may answer 3.5, or a word that no person chose, so its labels aren't held to theirs.
     labels = () if is_numeric(scale) or not shared.labels else scale.labels
     level: Level = "interval" if is_numeric(scale) and scale.level != "nominal" else "nominal"
-    judges = read_answers(source, people, replace(shared, labels=labels, level=level), own, part)
+    judges = read_answers(
+        source, people.items.index, scale, replace(shared, labels=labels, level=level), own, part
+    )
     item = _match_items(judges, people)
     values, warnings = _match_labels(judges, people)
     unnamed = [Path(judges.name).stem] * len(judges.item)
@@ -72,9 +74,18 @@ def read_judges(
 
 
 def read_answers(
-    source: Source, people: Ratings, shared: ReadOptions, own: ReadOptions | None, part: Part
+    source: Source,
+    ids: pd.Index,
+    scale: Scale,
+    shared: ReadOptions,
+    own: ReadOptions | None,
+    part: Part,
+    hint: str = _OWN_OPTIONS,
 ) -> Ratings:
-    """The answers as ratings, on a scale of their own. Of several questions, only this `part`'s."""
+    """The answers as ratings, on a scale of their own. Of several questions, only this `part`'s.
+
+    `ids` and `scale` are the people's.
+    """
     if isinstance(source, Ratings) or datasets.is_named(source):
         ratings = datasets.read(source, own)
         where = [*shared.where, *["=".join(part or ())] * bool(part)]
@@ -92,12 +103,12 @@ def read_answers(
     found, refusals = None, []
     for options in dict.fromkeys(replace(one, **(own.given if own else {})) for one in tries):
         try:
-            found = _predictions(source, people.scale, options) or datasets.read(source, options)
+            found = _predictions(source, scale, options) or datasets.read(source, options)
             break
         except StsNbError as refusal:
             refusals.append(refusal)
     # The reader can't always tell that the rows are judges. Here the people's ids settle it.
-    if own is None and not (found and found.items.index.isin(people.ids).any()):
+    if own is None and not (found and found.items.index.isin(ids).any()):
         with suppress(StsNbError):
             turned = datasets.read(source, replace(on_scale, layout="transposed", strict=False))
             found = (
@@ -105,11 +116,11 @@ def read_answers(
                     turned,
                     warnings=tuple(w for w in turned.warnings if not w.startswith("Assumed")),
                 )
-                if turned.items.index.isin(people.ids).any()
+                if turned.items.index.isin(ids).any()
                 else found
             )
     if found is None:
-        raise StsNbError(f"{refusals[-1]}\n{_OWN_OPTIONS}")
+        raise StsNbError(f"{refusals[-1]}\n{hint}")
     return found
 
 

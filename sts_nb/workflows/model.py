@@ -19,7 +19,7 @@ from sts_nb.calibration import (
     load_calibration,
     save_calibration,
 )
-from sts_nb.datasets.predictions import probability_columns
+from sts_nb.datasets.predictions import label_columns, prediction_table
 from sts_nb.errors import StsNbError, suggest
 from sts_nb.experiments.backbones import find_backbone
 from sts_nb.experiments.states import StateCache
@@ -158,7 +158,7 @@ class Model:
     @property
     def label_columns(self) -> dict[str, str]:
         """The label that each of `p0`, `p1` and so on stands for."""
-        return dict(zip(probability_columns(self.scale), self.scale.labels, strict=True))
+        return label_columns(self.scale)
 
     @property
     def columns(self) -> list[str]:
@@ -242,22 +242,9 @@ class Model:
         return slots
 
     def _table(self, whom: str, values: Floats) -> pd.DataFrame:
-        (belief, intervals, sets), logits = self._calibrations[whom], Logits(values)
-        shares, labels = belief.predict(logits), np.array(self.scale.labels)
-        table = pd.DataFrame(shares, columns=list(self.label_columns))
-        falling = np.lexsort((np.broadcast_to(self.scale.ranks, shares.shape), -shares))
-        table["label"] = labels[falling[:, 0]]
-        table["contested"] = 1 - (shares**2).sum(axis=1)
-        if intervals:
-            points = np.array(self.scale.values)
-            table["mean"] = means = shares @ points
-            table["spread"] = np.sqrt((shares * (points - means[:, None]) ** 2).sum(axis=1))
-            table["low"], table["high"] = labels[intervals.predict(logits).T]
-        if sets:
-            sizes = self._calibrations[whom].inside(logits).sum(axis=1)
-            members = (labels[row[:size]] for row, size in zip(falling, sizes, strict=True))
-            table["label_set"], table["set_size"] = list(map(" | ".join, members)), sizes
-        return table
+        calibration, logits = self._calibrations[whom], Logits(values)
+        inside = calibration.inside(logits) if calibration.intervals or calibration.sets else None
+        return prediction_table(self.scale, calibration.belief.predict(logits), inside)
 
     def count_cut(self, items: Iterable[str | Sequence[str]]) -> int:
         """How many of these items are longer than the model reads."""

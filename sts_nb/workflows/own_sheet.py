@@ -62,7 +62,7 @@ def write_with_labels(out: Path, data: Source, options: ReadOptions, parts: Part
         by_line = dict(zip(cells.index, cells.to_numpy().tolist(), strict=True))
         is_file = isinstance(data, str | Path)
         if is_file and out.suffix.lower() == Path(str(data)).suffix.lower() == ".xlsx":
-            _into_workbook(out, Path(str(data)).expanduser(), table, list(added), by_line)
+            _into_workbook(out, Path(str(data)).expanduser(), table, list(added.columns), by_line)
             return
         typed = _typed if out.suffix.lower() == ".xlsx" else str
         blank = [None] * added.shape[1]
@@ -88,7 +88,7 @@ def _into_workbook(
 
     sheet = (book := load_workbook(source))[table.worksheet]
     filled = (cell.column for row in sheet.iter_rows() for cell in row if cell.value is not None)
-    last = max(map(int, filled))  # type: ignore[arg-type]
+    last = max(map(int, filled))
     header: dict[int, Sequence[Cell]] = {table.header_line: names} if table.header_line else {}
     for line, values in {**by_line, **header}.items():
         for column, value in enumerate(values, last + 1):

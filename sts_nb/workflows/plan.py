@@ -150,7 +150,8 @@ def planned(
     )
     notes = (
         *ratings.notes,
-        "The plan assumes items and raters like the pilot's. Rows for other numbers of raters come from a simulation with the pilot's α.",
+        "The plan assumes items and raters like the pilot's. Rows for other numbers of raters "
+        "come from a simulation with the pilot's α.",
     )
     return StudyPlan(int(items[0]), enough, advice, notes, ratings.warnings, trade, figures)
 
@@ -173,7 +174,7 @@ def _on_threshold(pilot: Pilot, above: float, items: Floats) -> str:
 
 def _on_raters(pilot: Pilot, wanted: float, raters: int | None) -> str:
     if raters is None:
-        return f"Even {_MOST_RATERS} raters an item wouldn't give the final label a reliability of {wanted:g}."
+        return f"Even {_MOST_RATERS} raters an item wouldn't give a reliability of {wanted:g}."
     _, low, high = pilot.reliability(raters)
     return (
         f"For a final label with a reliability of {wanted:g}, take {counted(raters, 'rater')} an "

@@ -78,7 +78,8 @@ def write_review(path: Path, parts: Parts) -> None:
     for title, (ratings, _, _) in parts.items():
         labels = () if _is_continuous(ratings.scale) else ratings.scale.labels
         lists.append(
-            [sheet_cell(lists, value) for value in (title or "labels", len(labels), *labels)]
+            [sheet_cell(lists, title or "labels"), len(labels)]
+            + [sheet_cell(lists, label) for label in labels]
         )
     row = f"MATCH($A2,Labels!$A$2:$A${len(parts) + 1},0)" if "question" in table else "1"
     formula = f"OFFSET(Labels!$C$1,{row},0,1,MAX(1,OFFSET(Labels!$B$1,{row},0)))"
@@ -101,7 +102,8 @@ def _rows(path: Path) -> list[tuple[str, dict[str, str]]]:
         names = [name.casefold() for name in table.columns]
         if not {"item", "decision"} <= {*names}:
             raise StsNbError(
-                f"{table.name} lacks the columns item and decision. Give the sheet that --review wrote."
+                f"{table.name} lacks the columns item and decision. Give the sheet that --review "
+                "wrote."
             )
         rows = ((line, dict(zip(names, cells, strict=True))) for line, cells in table.rows)
         return [(table.where(line), row) for line, row in rows if row["decision"]]
@@ -124,11 +126,13 @@ def read_decisions(path: Path, parts: Mapping[str, Ratings]) -> dict[str, dict[s
         title, item = row.get("question", next(iter(parts)) * (len(parts) == 1)), row["item"]
         if title not in parts:
             raise StsNbError(
-                f"{place}: the data has no question {title!r}. Pass the options that wrote this sheet."
+                f"{place}: the data has no question {title!r}. Pass the options that wrote this "
+                "sheet."
             )
         if item not in (ratings := parts[title]).items.index:
             raise StsNbError(
-                f"{place}: {ratings.name} has no item {listed([item])}. Restore its id, or clear its decision."
+                f"{place}: {ratings.name} has no item {listed([item])}. Restore its id, or clear "
+                "its decision."
             )
         label = _label(place, row["decision"], ratings.scale)
         if found[title].setdefault(item, label) != label:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from sts_nb.agreement.coefficients import TITLES
-from sts_nb.agreement.flags import FEWEST_TO_FLAG
+from sts_nb.agreement.flags import FEWEST_TO_FLAG, MEANINGS
 from sts_nb.cli.screens.terminal import (
     number,
     say,
@@ -17,14 +17,6 @@ from sts_nb.formatting import MISSING
 from sts_nb.workflows.common import Report
 
 _ROWS_SHOWN, _RATERS_SHOWN, _MOST_RATERS_SHOWN, _MOST_COLUMNS = 5, 10, 200, 5
-_FLAGS = {
-    "random": "Their labels don't follow the items.",
-    "constant": "They give one label, whatever the item.",
-    "harsh": "They rate lower on the scale than the others.",
-    "lenient": "They rate higher on the scale than the others.",
-    "noisy": "They differ from the others clearly more than the others differ among themselves.",
-    "minority": "They differ from the majority consistently: a point of view, not a fault.",
-}
 
 
 def show_agreement(report: Report, full: bool = False) -> None:
@@ -168,7 +160,7 @@ def _show_raters(report: Report, full: bool) -> None:
     show_table(title, header, rows, left=2)
     more = f" {len(raters) - limit:,} more raters are in --json." if len(raters) > limit else ""
     say(f"Agreement and bias are drawn towards the mean where a rater rated little.{more}")
-    for flag, meaning in _FLAGS.items():
+    for flag, meaning in MEANINGS.items():
         if flags[flag]:
             say(f"{flag.capitalize()}: {flags[flag]:,} of {len(raters):,}. {meaning}")
     if few := sum(row["ratings"] < FEWEST_TO_FLAG for row in raters):

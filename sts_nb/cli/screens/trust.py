@@ -20,7 +20,8 @@ def show_aggregations(report: Report) -> None:
     say(f"\nWrote {report['out']}" if report["out"] else "\nPass --out FILE to write the labels.")
     if review := report["review"]:
         say(
-            f"Wrote {review}, with {waiting:,} to decide. Fill in its column decision, and pass it as --decisions."
+            f"Wrote {review}, with {waiting:,} to decide. Fill in its column decision, and pass it "
+            "as --decisions."
         )
 
 
@@ -115,3 +116,24 @@ def _estimate(row: Report, key: str, stem: str, style: str) -> str:
 def _say_how_many_more(total: int, shown: int) -> None:
     if total > shown:
         say(f"{total - shown:,} more are in the output of --json.")
+
+
+def show_plan(report: Report) -> None:
+    show_read(report)
+    low, high = report["alpha_interval"]
+    say(f"The pilot's α is {report['alpha']:.2f}, 95% interval {low:.2f} to {high:.2f}.", "bold")
+    for sentence in report["advice"]:
+        say(sentence)
+    rows = (
+        [
+            row["raters"],
+            "{reliability:.2f} ({reliability_low:.2f} to {reliability_high:.2f})".format(**row),
+            "{items:,} ({items_low:,} to {items_high:,})".format(**row),
+            f"{row['ratings']:,}",
+        ]
+        for row in report["trade"]
+    )
+    items = f"Items for α ± {report['width'] / 2:g}"
+    header = ["Raters an item", "Label's reliability", items, "Ratings"]
+    show_table("The trade, with the pilot's doubt in brackets", header, rows, left=0)
+    show_notes(report)

@@ -1,0 +1,1 @@
+"""The report that can be sent. Its notebook is `notebooks/report/report.ipynb`."""
