@@ -33,6 +33,9 @@ parts:
     chapters:
       - file: notebooks/16_whom_to_trust
       - file: notebooks/17_a_model_as_a_rater
+  - caption: Using both # Unnumbered, since the later chapters' files carry their numbers.
+    chapters:
+      - file: notebooks/17b_a_few_people_and_a_model
   - caption: Harder cases
     numbered: 1
     chapters:
@@ -51,6 +54,8 @@ parts:
       - file: book/reference/api
       - file: book/reference/agreement
       - file: book/reference/trust
+      - file: book/reference/pilot
+      - file: book/reference/scorers
       - file: book/reference/scores
       - file: book/reference/running
       - file: book/reference/models

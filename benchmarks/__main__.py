@@ -12,6 +12,7 @@ from benchmarks import (
     rater_flags,
     results,
     score,
+    scorers,
     shipped,
     verdicts,
 )
@@ -25,6 +26,7 @@ parser.add_argument(
         "score",
         "results",
         "simulations",
+        "scorers",
         "aggregation",
         "architectures",
         "encoders",
@@ -63,3 +65,5 @@ if options.only in (None, "simulations"):
     rater_flags.run()
     verdicts.run()
     agreement.run_replay()
+if options.only in (None, "scorers"):
+    scorers.run()

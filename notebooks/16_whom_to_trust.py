@@ -53,7 +53,7 @@ import pandas as pd
 from matplotlib.ticker import LogLocator
 from scipy import stats
 
-from sts_nb import Ratings, Scale, StsNbError, aggregate, aggregation, load, plots
+from sts_nb import Ratings, Scale, StsNbError, add_labels, aggregate, aggregation, load, plan, plots
 from sts_nb.agreement import alpha, coefficients, next_ratings, rater_quality
 from sts_nb.agreement.allocation import replay
 from sts_nb.agreement.coefficients import TITLES, coefficients_reading
@@ -351,7 +351,8 @@ holds("the plain form loses to the vote", lambda: (right.iloc[3] < right.iloc[0]
 # The mean is the best when the raters are alike, and the worst when some guess. With only 50
 # ratings a rater, plain Dawid–Skene can do worse than the vote. The ordinal form is at the top
 # where raters differ, and a few points behind the mean where they don't. So
-# `sts-nb aggregate --method dawid-skene` uses it on ordered labels.
+# `sts-nb aggregate --method dawid-skene` uses it on a short scale with many items. With fewer, it
+# takes a weighted mean, which has less to learn.
 #
 # How much does the choice matter on the real ratings?
 
@@ -566,6 +567,43 @@ holds("they label over three times as many", lambda: labelled.iloc[1:].min() > 3
 # Choosing a method here is choosing whose view counts.
 
 # %% [markdown]
+# ## From a pilot to the main study
+#
+# Most projects start with a small sheet. Here is a made-up one: three coders, 40 messages, and
+# known answers for the first eight. Each coder is right with a chance of their own.
+
+# %%
+random = np.random.default_rng(0)
+is_spam = random.random(40) < 0.4
+sheet = pd.DataFrame({"id": range(1, 41)})
+for coder, care in {"A": 0.97, "B": 0.95, "C": 0.75}.items():
+    sheet[coder] = np.where(is_spam == (random.random(40) < care), "spam", "fine")
+sheet["known"] = pd.Series(np.where(is_spam, "spam", "fine"))[:8]
+reading = {"item": "id", "rating": ["A", "B", "C"], "gold": "known", "level": "nominal"}
+
+labelled = add_labels(sheet, **reading).set_index("id")
+Table(labelled.nsmallest(4, "confidence"), "The sheet comes back with labels. These need a person.")
+
+# %% [markdown]
+# The pilot also says how large the main study must be, though so few items leave much doubt.
+
+# %%
+advice = plan(sheet, **reading)
+say(*advice.advice)
+advice.picture()
+
+# %% [markdown]
+# For a file of your own, [four commands](../book/reference/pilot.md) do the whole job. The first
+# writes a page that can be sent to someone who has never heard of α. The second writes the items
+# that need a person, and the third reads their decisions back.
+#
+# ```sh
+# sts-nb report pilot.xlsx --gold known --out report.html
+# sts-nb aggregate pilot.xlsx --gold known --review review.xlsx
+# sts-nb aggregate pilot.xlsx --gold known --decisions review.xlsx --out done.xlsx --keep-columns
+# sts-nb plan pilot.xlsx --gold known
+# ```
+#
 # ## Take-aways
 #
 # - Report agreement with an interval, and shrink a rater's score before you judge them by it.
@@ -573,13 +611,6 @@ holds("they label over three times as many", lambda: labelled.iloc[1:].min() > 3
 #   vote. It needs enough ratings from each rater, and its probabilities are overconfident.
 # - Aggregation can't tell a minority from a mistake. Where raters hold different views, keep the
 #   soft labels.
-#
-# For a file of your own, these two commands do all of the above:
-#
-# ```sh
-# sts-nb agreement ratings.csv
-# sts-nb aggregate ratings.csv --method dawid-skene --out labels.csv
-# ```
 
 # %% tags=["remove-cell"]
 keep(study, coefficients=measures["value"], careless_raters=len(careless))

@@ -109,7 +109,13 @@ def _plainly_named(people: Ratings, title: str) -> Ratings:
     rater = pd.Categorical(people.rater)
     names = [name.replace(title, "").strip(" _-.:") for name in rater.categories]
     is_clear = all(title in name for name in rater.categories) and len({*names, ""}) > len(names)
-    return replace(people, rater=rater.rename_categories(names)) if is_clear else people
+    return (
+        replace(
+            people, rater=rater.rename_categories(dict(zip(rater.categories, names, strict=True)))
+        )
+        if is_clear
+        else people
+    )
 
 
 def _attempt(work: Callable[..., Found], *arguments: object) -> Found | StsNbError:
