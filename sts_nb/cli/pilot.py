@@ -28,8 +28,9 @@ from sts_nb.cli.options import (
 @click.option("--source", metavar="COLUMN", help="What the systems share, such as the article.")
 @scores_options
 @by_option
+@json_option
 @reading_options()
-def report(pairs: tuple[tuple[str, str], ...], **asked: Any) -> None:
+def report(pairs: tuple[tuple[str, str], ...], as_json: bool, **asked: Any) -> None:
     """Write a report that can be sent: one page, which opens offline.
 
     It covers every question of DATASET, a file of ratings or a data set's name. SCORES is a file
@@ -38,7 +39,10 @@ def report(pairs: tuple[tuple[str, str], ...], **asked: Any) -> None:
     from sts_nb.cli.screens.terminal import say
 
     written = sts_nb.write_report(**asked, scores_options=own_options("--scores-option", pairs))
-    say(f"Wrote {written}. Check what it says was read before you send it.")
+    if as_json:
+        print_json({"out": str(written)})
+    else:
+        say(f"Wrote {written}. Check what it says was read before you send it.")
 
 
 @click.command()

@@ -231,7 +231,8 @@ def _side_by_side(
     reports: dict[str, Report] = {}
     for value, ratings in counting(parts.items(), f"Each {by}"):
         try:
-            reports[value] = one(ratings)
+            reports[value] = found = one(ratings)
+            found["warnings"] += [found["reading"]] * (found["alpha"] is None)
         except StsNbError as error:  # One question with no α shouldn't hide the others.
             warnings = [*ratings.warnings, str(error)]
             reports[value] = plain(_sizes(ratings)) | {"warnings": warnings, "alpha": None}

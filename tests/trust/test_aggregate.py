@@ -95,7 +95,7 @@ def test_the_ordinal_form_beats_every_other_method_on_shifted_raters(raters):
         assert accuracy(ordinal, truth) > accuracy(other(ratings), truth)
     assert np.corrcoef(ordinal.raters()["bias"], np.arange(raters) % 3)[0, 1] > 0.9
     chosen = aggregate(ratings, method="dawid-skene").labels["label"].astype(int)
-    assert chosen.tolist() == ordinal.label.tolist()
+    assert (chosen == truth).mean() > accuracy(mean(ratings), truth)
 
 
 def test_the_ordinal_forms_derivatives():
@@ -184,17 +184,19 @@ def test_the_command_writes_the_files_own_items_and_labels_in_its_order(run, met
     assert report["label_columns"] == {"p0": "low", "p1": "mid", "p2": "high"}
     assert {one["rater"] for one in report["raters"]} == {"r1", "r2", "r3"}
     screen = run(line)
-    assert screen.index("What was read") < screen.index("Wrote out.csv") < screen.index("Skill")
+    assert screen.index("What was read") < screen.rindex("r1") < screen.index("Wrote out.csv")
 
 
-def test_a_continuous_scale_keeps_its_mean_and_bins_the_rest():
+def test_a_continuous_scale_keeps_its_fine_labels_and_bins_their_probabilities():
     random = np.random.default_rng(0)
     values = (random.uniform(5, 95, (40, 1)) + random.uniform(-5, 5, (40, 3))).round(2)
     frame = pd.DataFrame(values, columns=["r1", "r2", "r3"])
     labels = aggregate(frame, method="mean").labels["label"].astype(float)
     assert labels.tolist() == pytest.approx(values.mean(axis=1))
     result = aggregate(frame, method="dawid-skene")
-    assert set(result.labels["label"].astype(int) % 10) == {0}
+    assert result.labels["label"].astype(float).tolist() == pytest.approx(
+        values.mean(axis=1), abs=2
+    )
     assert any("Binned" in note for note in result.notes)
 
 

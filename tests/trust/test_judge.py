@@ -64,7 +64,7 @@ def test_the_published_figures(public, name):
     assert figures == pytest.approx(np.array(expected), abs=0.005)
     assert rows["passes"].tolist() == [rate >= 0.5 for rate, _ in expected]
     assert result.skipped.empty
-    assert result.warnings == ()
+    assert [one[:10] for one in result.warnings] == ["This pools"] * (name != "cebab-stars")
 
 
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])

@@ -31,6 +31,7 @@ _MOST_GROUPS, _MOST_QUESTIONS = 200, 20
 def read_ratings(source: Source, options: ReadOptions = DEFAULTS) -> Ratings:
     """Read a file or a data frame. The result's `reading`, `notes` and `warnings` say how.
 
+    >>> import pandas as pd
     >>> ratings = read_ratings(pd.DataFrame({"id": ["a", "b"], "r1": [1, 4], "r2": [2, 4]}))
     >>> ratings.counts.tolist(), ratings.reading.basis, ratings.reading.flags
     ([[1, 1, 0, 0], [0, 0, 0, 2]], 'recognised', "--layout wide --item id --rating 'r*'")
