@@ -70,8 +70,8 @@ class _Curves:
         """Move every rater and the average rater together, then re-estimate how raters vary."""
         prior = np.diag(1 / self.variances)
         covariance = np.linalg.inv(curvature + prior)
-        evidence = gradient + np.matvec(curvature, self.weights)
-        own = np.matvec(covariance, evidence)
+        evidence = gradient + np.vecdot(curvature, self.weights[..., None, :])
+        own = np.vecdot(covariance, evidence[..., None, :])
         held = len(own) * prior - prior @ covariance.sum(axis=0) @ prior
         average = np.linalg.solve(held + _ANCHOR, prior @ own.sum(axis=0))
         step = own + covariance @ (prior @ average) - self.weights

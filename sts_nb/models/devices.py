@@ -24,6 +24,11 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device(kind, int(index)) if index else torch.device(kind)
 
 
+def attention_for(device: torch.device) -> str | None:
+    """Apple's fused attention refuses dropout without a gradient, which sampling needs."""
+    return "eager" if device.type == "mps" else None
+
+
 def sent(tensor: Tensor, device: torch.device) -> Tensor:
     """A plain copy to a CUDA device would wait for all the work that is queued there."""
     return tensor.to(device, non_blocking=device.type == "cuda")

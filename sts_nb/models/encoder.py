@@ -17,7 +17,7 @@ from torch import Tensor
 from sts_nb.arrays import Bools, Ints
 from sts_nb.models import packed
 from sts_nb.models.batching import Tokens, lengths_of, micro_batches
-from sts_nb.models.devices import rows_of, sent, uses_bf16
+from sts_nb.models.devices import attention_for, rows_of, sent, uses_bf16
 from sts_nb.models.loading import load_classifier
 from sts_nb.models.network import Network
 from sts_nb.ratings import Texts
@@ -25,6 +25,7 @@ from sts_nb.ratings import Texts
 # Tokens in one micro-batch. A CPU is quickest while they fit its cache; a GPU needs many at once.
 _PACKED_BUDGET, _PADDED_CPU_BUDGET, _GPU_BUDGET = 2048, 512, 8192
 _PACKED_BF16_BUDGET = 4096  # Each micro-batch pays for a copy of the weights.
+_CHARACTERS_A_TOKEN = 200  # Far more than any real text has.
 
 
 @dataclass(eq=False, repr=False)
@@ -44,7 +45,7 @@ class Encoder(Network):
         bf16: bool = False,
     ) -> Self:
         """Load safetensors weights. With `new_outputs`, a fresh head replaces theirs."""
-        model, tokenizer = load_classifier(folder, max_length, new_outputs)
+        model, tokenizer = load_classifier(folder, max_length, new_outputs, attention_for(device))
         return cls(model.to(device), tokenizer, uses_bf16(device, bf16))
 
     def save(self, folder: Path, portable: bool = False) -> None:
@@ -67,7 +68,11 @@ class Encoder(Network):
             self.save(Path(plain))
             identity = torch.nn.Identity()
             wrapped = CrossEncoder(
-                plain, device="cpu", activation_fn=identity, local_files_only=True
+                plain,
+                device="cpu",
+                activation_fn=identity,
+                local_files_only=True,
+                model_kwargs={"use_kernels": False},
             )
             wrapped.save_pretrained(str(folder), create_model_card=False)
 
@@ -93,7 +98,10 @@ class Encoder(Network):
         return torch.bfloat16 if self.bf16 else torch.float32
 
     def prepare(self, texts: Texts, truncate: bool = True) -> list[Tokens]:
-        sides = [list(side) for side in zip(*texts, strict=True)]
+        # A tokenizer works through the whole of a text before it cuts it.
+        most = _CHARACTERS_A_TOKEN * self.tokenizer.model_max_length
+        kept = slice(-most, None) if self.tokenizer.truncation_side == "left" else slice(most)
+        sides = [[text[kept] for text in side] for side in zip(*texts, strict=True)]
         # A decoder's tokenizer may put nothing between a pair's texts, and nothing around one.
         if len(sides) == 2 and self.tokenizer.num_special_tokens_to_add(pair=True) < 2:
             sides[0] = [f"{text}\n" for text in sides[0]]

@@ -16,7 +16,7 @@ _LONGEST_CAUSE = 300
 
 
 def load_classifier(
-    folder: Path, max_length: int | None, new_outputs: int | None
+    folder: Path, max_length: int | None, new_outputs: int | None, attention: str | None = None
 ) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and no code in the folder is run."""
     transformers.logging.set_verbosity_error()
@@ -35,6 +35,8 @@ def load_classifier(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
+            use_kernels=False,  # On CUDA, Transformers would download native code and run it.
+            attn_implementation=attention,
             dtype=torch.float32,
             output_loading_info=True,
             **head,

@@ -73,8 +73,12 @@ def build_book(out: str | Path = "_build/html", **parameters: object) -> Path:
 
 
 def _give_back_memory() -> None:
-    """glibc keeps what training has freed, over half a gigabyte, which the chapters need."""
+    """glibc and the GPU's allocator keep what training has freed, which the chapters need."""
     gc.collect()
+    if torch := sys.modules.get("torch"):
+        torch.cuda.empty_cache()
+        if torch.backends.mps.is_available():
+            torch.mps.empty_cache()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

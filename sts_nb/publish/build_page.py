@@ -1,6 +1,5 @@
 """The page that says what a build ran on, and how long each chapter took."""
 
-import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from pathlib import Path
 from sts_nb.experiments.runs import Run
 from sts_nb.experiments.study import Study
 from sts_nb.formatting import escape
+from sts_nb.publish.execution import usable_cores
 
 BUILD_PAGE = "book/this-build.md"
 _PACKAGES = ("sts-nb", "torch", "transformers", "numpy", "scipy", "pandas", "scikit-learn")
@@ -23,7 +23,7 @@ def build_page(
         "Built": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "Profile": study.settings.profile,
         "Data": f"{study.ratings.name}, {len(study.ratings):,} items",
-        "Machine": f"{platform.system()}, {_processor()}, {os.cpu_count()} cores",
+        "Machine": f"{platform.system()}, {_processor()}, {usable_cores()} cores",
         "Python": platform.python_version(),
         **{package: version(package) for package in (*_PACKAGES, *_PUBLISHERS)},
     }

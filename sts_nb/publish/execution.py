@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import joblib
 import nbformat
 import papermill
 from jupyter_client.asynchronous.client import AsyncKernelClient
@@ -57,6 +58,12 @@ def execute_chapter(source: Path, target: Path, parameters: Mapping[str, object]
         _execute(source, target, parameters, kernel)
 
 
+def usable_cores() -> int:
+    """Those that this job may use, which on a cluster or in a container aren't all there are."""
+    cores: int = joblib.cpu_count()
+    return min(cores, int(os.environ.get("SLURM_CPUS_PER_TASK") or cores))
+
+
 def _next_of(waiting: deque[Path]) -> Path | None:
     with suppress(IndexError):
         return waiting.popleft()
@@ -88,7 +95,7 @@ class _Kernel(AsyncKernelManager):
 
 @contextmanager
 def _kernel() -> Iterator[_Kernel]:
-    share = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // KERNELS))}
+    share = {"OMP_NUM_THREADS": str(max(1, usable_cores() // KERNELS))}
     with TemporaryDirectory() as sockets:
         # Private sockets keep the kernel off the network. Windows has only TCP.
         channel = {"transport": "ipc", "ip": f"{sockets}/kernel"} if os.name == "posix" else {}
