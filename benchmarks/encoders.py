@@ -22,8 +22,8 @@ from sts_nb.models.batching import lengths_of
 from sts_nb.models.devices import describe, uses_bf16
 from sts_nb.models.encoder import Encoder
 from sts_nb.models.objectives import make_objective
+from sts_nb.models.processes import Processes
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.team import Team
 from sts_nb.models.tiny import build_tiny_backbone
 from sts_nb.models.training import Trainer, add_gradients, make_optimizer
 
@@ -32,13 +32,13 @@ RECIPE = Recipe(epochs=1)
 
 
 def run(backbone: str, device: str, steps: int, repeats: int) -> None:
-    train, team = split(load("soft-sts-15")).train, Team(device)
+    train, processes = split(load("soft-sts-15")).train, Processes(device)
     # One more batch than is timed, since the first step also sets things up.
     if 64 * (steps + 1) > len(train):
         raise SystemExit(f"Train has pairs for {len(train) // 64 - 1} timed steps at most.")
     pairs = train.select(np.random.default_rng(0).permutation(len(train))[: 64 * (steps + 1)])
     objective = make_objective("bce", train.scale, distance_matrix(train), RECIPE)
-    trainer = Trainer(objective, RECIPE, 0, team)
+    trainer = Trainer(objective, RECIPE, 0, processes)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         source = (
@@ -46,7 +46,7 @@ def run(backbone: str, device: str, steps: int, repeats: int) -> None:
             if backbone == RANDOM_LARGE
             else find_backbone(backbone).folder()
         )
-        Encoder.load(source, team.device, RECIPE.max_length, new_outputs=1).save(
+        Encoder.load(source, processes.device, RECIPE.max_length, new_outputs=1).save(
             folder, portable=True
         )
         _check_gradients(folder, pairs, trainer)
@@ -54,7 +54,10 @@ def run(backbone: str, device: str, steps: int, repeats: int) -> None:
         rounds = [
             [
                 _our_rate(folder, pairs, trainer),
-                *(_stock_rate(folder, pairs, team.device, grouped) for grouped in (False, True)),
+                *(
+                    _stock_rate(folder, pairs, processes.device, grouped)
+                    for grouped in (False, True)
+                ),
             ]
             for _ in range(repeats)
         ]
@@ -63,8 +66,8 @@ def run(backbone: str, device: str, steps: int, repeats: int) -> None:
             ratios = ", ".join(f"{ratio:.1f}×" for ratio in ours / theirs)
             work = f"Training, median of {repeats} runs of {steps} steps ({ratios})"
             report(work, f"CrossEncoderTrainer, {name}", *np.median([ours, theirs], 1), "pairs/s")
-        _compare_prediction(folder, pairs, team.device)
-    print(f"\n{backbone}; {describe(team.device)}; torch {torch.__version__}")
+        _compare_prediction(folder, pairs, processes.device)
+    print(f"\n{backbone}; {describe(processes.device)}; torch {torch.__version__}")
 
 
 def _random_large(scratch: Path, train: Ratings) -> Path:
@@ -78,7 +81,7 @@ def _random_large(scratch: Path, train: Ratings) -> Path:
 
 def _check_gradients(folder: Path, pairs: Ratings, trainer: Trainer) -> None:
     """With dropout off, both must take the same step."""
-    batch, device = pairs.select(range(64)), trainer.team.device
+    batch, device = pairs.select(range(64)), trainer.processes.device
     ours, theirs = Encoder.load(folder, device), CrossEncoder(str(folder), device=str(device))
     for module in ours.model.modules():
         if isinstance(module, torch.nn.Dropout):
@@ -98,7 +101,7 @@ def _check_gradients(folder: Path, pairs: Ratings, trainer: Trainer) -> None:
 
 
 def _our_rate(folder: Path, pairs: Ratings, trainer: Trainer) -> float:
-    encoder = Encoder.load(folder, trainer.team.device)
+    encoder = Encoder.load(folder, trainer.processes.device)
     optimizer = make_optimizer(encoder.model, RECIPE)
     targets = torch.tensor(pairs.distributions, device=encoder.device, dtype=torch.float32)
     start = time.perf_counter()

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -42,9 +48,8 @@ import numpy as np
 from scipy.stats import multinomial
 
 from sts_nb import Ratings, plots
-from sts_nb.agreement.examples import same_majority_pair, same_mean_pair
-from sts_nb.publish import tables
-from sts_nb.publish.page import bullets, keep, open_study, say
+from sts_nb.agreement import same_majority_pair, same_mean_pair
+from sts_nb.page import bullets, keep, open_study, say, tables
 
 study = open_study(globals(), runs="none needed")
 
@@ -217,8 +222,8 @@ say(f"A majority vote overrules {overruled:.1%} of the ratings.")
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
 distinct = np.unique(np.column_stack([kept, ratings.distributions]), axis=0)
 means, hidden = np.unique(distinct[:, 0], return_counts=True)
-where = f", first reached at the mean {means[hidden.argmax()]:.3g}" if is_ordered else ""
-say(f"The most is {hidden.max()}{where}.")
+reached = f", first reached at the mean {means[hidden.argmax()]:.3g}" if is_ordered else ""
+say(f"The most is {hidden.max()}{reached}.")
 
 # %% tags=["remove-cell"]
 keep(study, items=len(ratings), soft_labels=distinct_soft_labels, means=distinct_means)

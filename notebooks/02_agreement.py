@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -46,12 +52,15 @@ import numpy as np
 import pandas as pd
 
 from sts_nb import Ratings, plots
-from sts_nb.agreement import alpha, alpha_interval, distance_matrix, item_alpha
-from sts_nb.agreement.alpha import alpha_reading
-from sts_nb.agreement.examples import most_contested
-from sts_nb.publish import tables
-from sts_nb.publish.explorer import explorer
-from sts_nb.publish.page import keep, open_study, say
+from sts_nb.agreement import (
+    alpha,
+    alpha_interval,
+    alpha_reading,
+    distance_matrix,
+    item_alpha,
+    most_contested,
+)
+from sts_nb.page import explorer, keep, open_study, say, tables
 
 study = open_study(globals(), runs="none needed")
 ratings = study.ratings
@@ -96,12 +105,12 @@ tiny_distances.round(2)
 # $D$ for the real data.
 
 # %%
-distances = distance_matrix(ratings)
-steps = np.diag(distances, 1)
+between = distance_matrix(ratings)
+steps = np.diag(between, 1)
 title = f"At the {ratings.scale.level} level, the longest single step costs {steps.max():.3f}"
 if not ratings.scale.is_ordered:
     title = "At the nominal level, every miss costs the same"
-table = pd.DataFrame(distances, ratings.scale.labels, ratings.scale.labels)
+table = pd.DataFrame(between, ratings.scale.labels, ratings.scale.labels)
 plots.heatmap(table, title, x="Second label", y="First label", unit="distance", style=".2f")
 
 # %% tags=["remove-input"]

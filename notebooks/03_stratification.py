@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -44,9 +50,8 @@ import numpy as np
 import pandas as pd
 
 from sts_nb import plots
-from sts_nb.agreement import item_alpha
-from sts_nb.agreement.slices import slice_notes
-from sts_nb.publish.page import Table, bullets, keep, open_study, say
+from sts_nb.agreement import item_alpha, slice_notes
+from sts_nb.page import Table, bullets, keep, open_study, say
 
 study = open_study(globals(), runs="none needed")
 ratings = study.ratings

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -44,12 +50,10 @@ import pandas as pd
 import torch
 from scipy.special import entr, softmax
 
-from sts_nb import Scale, plots
+from sts_nb import Scale, losses, plots
 from sts_nb.agreement import distance_matrix
 from sts_nb.metrics import cross_entropy
-from sts_nb.models import losses
-from sts_nb.plots import diagrams
-from sts_nb.publish.page import Table, keep, open_study, say
+from sts_nb.page import Table, keep, open_study, say
 
 study = open_study(globals(), runs="live")
 train, dev = study.split.train, study.split.dev
@@ -79,7 +83,7 @@ if not study.ratings.scale.is_ordered:
 # number. Hard has one logit, and Soft has one for each of the $K$ labels.
 
 # %% tags=["remove-input"]
-diagrams.cross_encoder()
+plots.cross_encoder()
 
 # %% [markdown]
 # ## Two losses
@@ -159,7 +163,7 @@ torch.testing.assert_close(
 # %%
 network = study.untrained("soft")
 optimizer = torch.optim.AdamW(network.parameters(), lr=recipe.learning_rate)
-distances = torch.tensor(distance_matrix(study.split.known), dtype=torch.float32)
+between = torch.tensor(distance_matrix(study.split.known), dtype=torch.float32)
 some = np.random.default_rng(0).permutation(len(train))[:16]
 batches = [train.select(half) for half in np.array_split(some, 2)]
 
@@ -167,11 +171,11 @@ for epoch in range(1, 4):
     total = 0
     for batch in batches:
         logits = network(batch.texts).cpu()
-        loss = soft_loss(logits, torch.tensor(batch.counts).float(), distances).mean()
+        loss_value = soft_loss(logits, torch.tensor(batch.counts).float(), between).mean()
         optimizer.zero_grad()
-        loss.backward()
+        loss_value.backward()
         optimizer.step()
-        total += loss.item()
+        total += loss_value.item()
     print(f"Epoch {epoch}: loss {total / len(batches):.3f}")
 
 # %% [markdown]
@@ -296,8 +300,8 @@ quick = study.variant(frozen_layers=layers, learning_rate=3e-3, epochs=4, seeds=
 
 predictions = {"Train's mean soft label": train.distributions.mean(axis=0)}
 usual = {"Ordinal log-loss": "ordinal-log"} if scale.is_ordered else {"Cross-entropy": "soft-ce"}
-for name, loss in (usual | {"Brier": brier}).items():
-    predictions[name] = softmax(quick.logits(loss, "dev")[0].values, axis=1)
+for name, objective in (usual | {"Brier": brier}).items():
+    predictions[name] = softmax(quick.logits(objective, "dev")[0].values, axis=1)
 
 # %%
 on_dev = {name: cross_entropy(dev.distributions, p).mean() for name, p in predictions.items()}

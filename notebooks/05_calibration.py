@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -48,11 +54,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from sts_nb import Scale, metrics, plots
-from sts_nb.agreement.slices import slice_grid
+from sts_nb.agreement import slice_grid
 from sts_nb.calibration import GlobalWidth, SliceOracle, gaussian_head, tempered_softmax
 from sts_nb.experiments import systems
-from sts_nb.publish import tables
-from sts_nb.publish.page import bullets, keep, open_study, say
+from sts_nb.page import bullets, keep, open_study, say, tables
 
 study = open_study(globals(), runs="live")
 scale, dev = study.ratings.scale, study.split.dev

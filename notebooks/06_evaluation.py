@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -47,13 +53,11 @@ from scipy.optimize import linprog
 from scipy.stats import spearmanr
 
 from sts_nb import plots
-from sts_nb.agreement.slices import slice_grid
+from sts_nb.agreement import slice_grid
 from sts_nb.calibration import GlobalWidth
 from sts_nb.experiments import systems
-from sts_nb.formatting import figure
 from sts_nb.metrics import brier, emd_exact, emd_paper, rps
-from sts_nb.publish import tables
-from sts_nb.publish.page import bullets, keep, open_study, say
+from sts_nb.page import bullets, figure, keep, open_study, say, tables
 
 study = open_study(globals(), runs="live")
 test, is_ordered = study.split.test, study.ratings.scale.is_ordered

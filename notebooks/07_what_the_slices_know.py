@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -46,14 +52,10 @@ import pandas as pd
 
 from sts_nb import Ratings, plots
 from sts_nb.calibration import GlobalWidth, SliceOracle
-from sts_nb.datasets.overlap import contained_in, shares_a_sentence
+from sts_nb.datasets import contained_in, shares_a_sentence
 from sts_nb.experiments import systems
-from sts_nb.experiments.quoted import TABLE_1
-from sts_nb.metrics import brier, rps, rps_floor
-from sts_nb.metrics.floor import floor_notes, floors
-from sts_nb.plots import diagrams
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, bullets, keep, open_study, say
+from sts_nb.metrics import brier, floor_notes, floors, rps, rps_floor
+from sts_nb.page import TABLE_1, Table, bullets, keep, open_study, say, tables
 
 study = open_study(globals(), runs="live")
 train, test = study.split.train, study.split.test
@@ -70,7 +72,7 @@ if not study.ratings.scale.is_ordered:
     )
 
 # %% tags=["remove-input"]
-diagrams.slice_leak()
+plots.slice_leak()
 
 # %% [markdown]
 # A *leak* is any path like the dashed one, by which the answer reaches the prediction.

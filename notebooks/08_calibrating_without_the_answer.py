@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -60,14 +66,15 @@ from sts_nb.calibration import (
     PredictedSlices,
     SliceOracle,
     SmoothWidth,
+    conformal_threshold,
+    cross_validate,
+    entry_points,
+    histograms,
+    set_entry_points,
 )
-from sts_nb.calibration.conformal import conformal_threshold, entry_points, set_entry_points
-from sts_nb.calibration.decision import histograms
-from sts_nb.calibration.selection import cross_validate
 from sts_nb.experiments import systems
 from sts_nb.metrics import Prediction, brier, emd_paper, rps
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, bullets, keep, open_study, say
+from sts_nb.page import Table, bullets, keep, open_study, say, tables
 
 study = open_study(globals(), runs="live")
 dev, test, known = study.split.dev, study.split.test, study.split.known
@@ -130,8 +137,8 @@ np.testing.assert_allclose(cross_validated(GlobalWidth(cost), logits), theirs["g
 # %%
 on_dev = pd.DataFrame(index=list(candidates))
 for model in ("hard", "soft"):
-    seeds = study.logits(model, "dev", members=True)  # The members are for the ensemble.
-    on_dev[model] = [np.mean([cross_validated(c, z) for z in seeds]) for c in candidates.values()]
+    by_seed = study.logits(model, "dev", members=True)  # The members are for the ensemble.
+    on_dev[model] = [np.mean([cross_validated(c, z) for z in by_seed]) for c in candidates.values()]
 
 caption = f"Cross-validated {error_name} on dev, averaged over seeds."
 Table(on_dev.rename(columns=str.title), caption, ".4f", best={"Hard": "min", "Soft": "min"})
@@ -177,9 +184,9 @@ def reliability(system):
 
 
 title = "A well calibrated system follows the diagonal"
-where = "in the upper half" if is_ordered else "on the likeliest label"
-alt = f"The observed share of ratings {where} against the predicted share."
-picture, axes = plots.figure(title, alt, x=f"Predicted share {where}", y="Observed share")
+event = "in the upper half" if is_ordered else "on the likeliest label"
+alt = f"The observed share of ratings {event} against the predicted share."
+picture, axes = plots.figure(title, alt, x=f"Predicted share {event}", y="Observed share")
 axes.plot([0, 1], [0, 1], ":", color="grey")
 as_trained = systems.uncalibrated(study, "soft", "Soft, as trained")
 for system, style in ((chosen, "o-"), (as_trained, "s--")):
@@ -279,10 +286,12 @@ def threshold(entries, y, level):
     return entries.ravel()[order][enough].min(initial=2.0)  # With too few items, take every label.
 
 
-level = 0.9
+coverage_level = 0.9
 entering = entry_points if is_ordered else set_entry_points
 entries, y = entering(chosen.predictions[0].probabilities), test.distributions
-np.testing.assert_allclose(threshold(entries, y, level), conformal_threshold(entries, y, level))
+np.testing.assert_allclose(
+    threshold(entries, y, coverage_level), conformal_threshold(entries, y, coverage_level)
+)
 
 # %% [markdown]
 # On average the interval then holds a new rater's rating at least as often as the level says,
@@ -298,12 +307,12 @@ np.testing.assert_allclose(threshold(entries, y, level), conformal_threshold(ent
 random, coverages = np.random.default_rng(0), []
 for _ in range(300):
     first, second = np.array_split(random.permutation(len(test)), 2)
-    inside = entries[second] <= threshold(entries[first], y[first], level)
+    inside = entries[second] <= threshold(entries[first], y[first], coverage_level)
     coverages.append((y[second] * inside).sum(axis=1).mean())
 
 low, high = np.quantile(coverages, [0.025, 0.975])
 say(
-    f"We asked for {level:.0%}, and the mean coverage is {np.mean(coverages):.1%}.",
+    f"We asked for {coverage_level:.0%}, and the mean coverage is {np.mean(coverages):.1%}.",
     f"In 95% of the halvings it lies between {low:.1%} and {high:.1%}.",
 )
 
@@ -315,7 +324,7 @@ say(
 # promised for any one kind.
 
 # %%
-method = (ConformalIntervals if is_ordered else ConformalSets)(candidates[choice], level)
+method = (ConformalIntervals if is_ordered else ConformalSets)(candidates[choice], coverage_level)
 fitted, test_logits = systems.fitted(study, model, method)[0]
 inside = fitted.inside(test_logits)  # Items × labels.
 
@@ -323,7 +332,7 @@ items = pd.DataFrame({"Coverage": (y * inside).sum(axis=1), "Labels inside": ins
 terciles = pd.Series(study.slices("test").tercile).map({0: "T1", 1: "T2", 2: "T3"})
 summary = pd.concat([items.groupby(terciles).mean(), items.mean().to_frame("All").T])
 kind = "intervals" if is_ordered else "sets"
-caption = f"{level:.0%} {kind} on test, by tercile of agreement. First seed."
+caption = f"{coverage_level:.0%} {kind} on test, by tercile of agreement. First seed."
 Table(summary, caption, {"Coverage": ".1%", "Labels inside": ".1f"})
 
 # %% [markdown]
@@ -366,8 +375,8 @@ say(f"The width is {small:.2f} from {len(few)} items, and {whole:.2f} from {len(
 
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
 for asked in (0.5, 0.9, 0.99):
-    labels = (entries <= threshold(entries, y, asked)).sum(axis=1).mean()
-    say(f"At {asked:.0%}, it takes {labels:.1f} of the {len(test.scale)} labels on average.")
+    set_size = (entries <= threshold(entries, y, asked)).sum(axis=1).mean()
+    say(f"At {asked:.0%}, it takes {set_size:.1f} of the {len(test.scale)} labels on average.")
 
 # %% [markdown]
 # **3.** Write a calibration of your own: predict the mean soft label of the dev items that are

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -50,13 +56,18 @@ from scipy import stats
 from sts_nb import plots
 from sts_nb.calibration import EmdDecision, GlobalWidth, LabelRegression
 from sts_nb.experiments import systems
-from sts_nb.experiments.quoted import TABLE_1
-from sts_nb.formatting import figure
 from sts_nb.metrics import rps, rps_floor
-from sts_nb.plots import diagrams
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.page import (
+    RECORDED,
+    TABLE_1,
+    Table,
+    figure,
+    keep,
+    open_records,
+    open_study,
+    say,
+    tables,
+)
 
 study = open_study(globals(), runs=RECORDED, data="Soft-STS-15")
 
@@ -103,7 +114,7 @@ def rho_on_stsb(run, temperature=None):
     return [stats.spearmanr(score, runs.benchmark["test"].scores).statistic]
 
 
-baseline = runs.by_slice("baseline", "Baseline")
+released = runs.by_slice("baseline", "Baseline")
 by_the_text = [
     runs.by_slice("large-hard", "Hard, undertrained"),
     runs.uncalibrated("large-soft", "Soft, undertrained"),
@@ -113,21 +124,8 @@ by_the_text = [
 on_stsb = [rho_on_stsb(run) for run in ("baseline", "large-hard", "large-soft")]
 on_stsb.append(rho_on_stsb("large-soft", oracle.global_width))
 
-rows = [baseline, *by_the_text]
+rows = [released, *by_the_text]
 tables.table_one(rows, dict(zip([one.name for one in rows], on_stsb, strict=True)), quoted=True)
-
-# %% tags=["remove-input"]
-holds(
-    "the Baseline's row reproduces",
-    lambda: abs(baseline.evaluation["emd_paper"] - TABLE_1["Baseline"].emd_paper[-1]) < 5e-5,
-)
-holds(
-    "the text's recipe falls clearly short on δ-EMD",
-    lambda: all(
-        one.evaluation.interval("emd_paper")[0] > TABLE_1[row].emd_paper[-1]
-        for one, row in zip(by_the_text, ("Hard", "Soft", "Soft-Cal"), strict=True)
-    ),
-)
 
 # %% [markdown]
 # Our Baseline equals the quoted one on Soft-STS-15, so our scores can be set beside the paper's.
@@ -151,10 +149,6 @@ averages = {
     "Soft, roberta-base": probabilities("soft", "dev").mean(axis=0),
 }
 Table(pd.DataFrame(averages, scale.labels).T, "Each label's mean probability on dev.", ".1%")
-
-# %% tags=["remove-input"]
-kept = averages["Soft, roberta-large"] / averages["Raters"]
-holds("roberta-large drops labels 0 and 5", lambda: list(np.flatnonzero(kept < 0.1)) == [0, 5])
 
 # %% [markdown]
 # On roberta-large, Soft has all but dropped both ends of the scale, though 0 is the commonest
@@ -212,18 +206,9 @@ metrics = ["emd_paper", "rps", "spearman"]
 
 soft_alone = runs.calibrated("minilm-soft", calibration, "Calibrated Soft")
 hard_alone = runs.calibrated("minilm-hard", calibration, "Calibrated Hard")
-pairs = [(soft_cal, hard), (soft_alone, hard_alone)]
-tables.differences(pairs, metrics, "Soft against Hard on MiniLM, on test.")
+soft_and_hard = [(soft_cal, hard), (soft_alone, hard_alone)]
+tables.differences(soft_and_hard, metrics, "Soft against Hard on MiniLM, on test.")
 
-
-# %% tags=["remove-input"]
-def verdicts_of(pairs):
-    return [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
-
-
-verdicts = verdicts_of(pairs)
-holds("Soft-Cal wins on three seeds", lambda: (d < 0).sum() == 3 and d.mean() > 0)
-holds("MiniLM's seeds decide nothing", lambda: {*verdicts[0], *verdicts[1]} == {"unclear"})
 
 # %% [markdown]
 # Five seeds of MiniLM can't tell Soft from Hard, so they neither confirm the paper's order nor
@@ -236,7 +221,7 @@ holds("MiniLM's seeds decide nothing", lambda: {*verdicts[0], *verdicts[1]} == {
 # the vectors that it gives for each pair, and train only a small head on them.
 
 # %% tags=["remove-input"]
-diagrams.frozen_encoder()
+plots.frozen_encoder()
 
 # %% [markdown]
 # The head is tiny. It standardises the saved vectors, drops half of their numbers at random while
@@ -262,7 +247,7 @@ say(f"It gives {logits.shape[1]} logits for each pair, and has only {size:,} wei
 # Soft and Hard, and read one order. Do those encoders know more than their models' answers show?
 
 # %%
-pairs = [
+on_frozen = [
     (
         runs.calibrated(new, calibration, f"New head on {name}'s encoder"),
         runs.calibrated(own, calibration, f"Calibrated {name}, undertrained"),
@@ -272,13 +257,8 @@ pairs = [
         ("Hard", "large-hard", "large-hard-head"),
     )
 ]
-pairs.append((pairs[0][0], pairs[1][0]))
-tables.differences(pairs, metrics, "On test. All are deployable.")
-
-# %% tags=["remove-input"]
-verdicts = verdicts_of(pairs)
-holds("each new head beats its model", lambda: {*verdicts[0], *verdicts[1]} == {"better"})
-holds("the two heads can't be told apart", lambda: set(verdicts[2]) == {"unclear"})
+on_frozen.append((on_frozen[0][0], on_frozen[1][0]))
+tables.differences(on_frozen, metrics, "On test. All are deployable.")
 
 # %% [markdown]
 # They do. With a new head and a proper loss, each beats its own model on all three scores, and the
@@ -318,9 +298,6 @@ picture, axes = plots.figure(
 axes.plot(shares, on_dev, "o-")
 picture
 
-# %% tags=["remove-input"]
-holds("a share of .8 is near the best", lambda: on_dev[8] < min(min(on_dev) + 0.001, on_dev[-1]))
-
 # %% [markdown]
 # The curve is nearly flat around its lowest point. The recorded run `best` takes a share of .8, and
 # `best-all` lets dev choose shares among fifteen runs. The head's design was chosen on dev too, so
@@ -359,7 +336,7 @@ best_all = runs.calibrated("best-all", calibration, "best-all")
 unseen = runs.calibrated("best-unseen", calibration, "best-unseen")
 unseen_emd = runs.calibrated("best-unseen", decision, "best-unseen, its decision")
 
-rows = [baseline, frozen, best, best_emd, best_all, unseen, unseen_emd]
+rows = [released, frozen, best, best_emd, best_all, unseen, unseen_emd]
 tables.scores(rows, metrics, "On test. All but the Baseline are deployable.")
 
 # %% tags=["remove-input"]
@@ -381,19 +358,8 @@ say(
 
 # %%
 new = runs.unseen_by_stsb  # For each test pair, whether STS-B train lacks it.
-pairs = [(one.on(new), baseline.on(new)) for one in (best, best_emd, unseen, unseen_emd)]
+pairs = [(one.on(new), released.on(new)) for one in (best, best_emd, unseen, unseen_emd)]
 tables.differences(pairs, metrics, f"On the {new.sum():,} test pairs that STS-B train lacks.")
-
-# %% tags=["remove-input"]
-verdicts = verdicts_of(pairs)
-holds("both mixtures win on RPS and ρ", lambda: {*verdicts[0][1:], *verdicts[2][1:]} == {"better"})
-holds("both decisions win on δ-EMD", lambda: verdicts[1][0] == verdicts[3][0] == "better")
-holds(
-    "the quoted Soft-Cal lies between the two decisions",
-    lambda: (
-        best_emd.evaluation["emd_paper"] < quoted.emd_paper[-1] < unseen_emd.evaluation["emd_paper"]
-    ),
-)
 
 # %% [markdown]
 # No. With no oracle, and on pairs that they haven't seen, both mixtures beat the Baseline: their
@@ -417,9 +383,6 @@ for marker, (run, system) in zip("o^sDv", costed.items(), strict=True):
     axes.plot(minutes, system.evaluation.by_seed["rps"], marker, label=system.label)
 axes.axhline(rps_floor(test), color="black", linestyle="--", label="Noise floor")
 picture
-
-# %% tags=["remove-input"]
-holds("the frozen head beats best-unseen", lambda: frozen.minus(unseen, "rps").verdict == "better")
 
 # %% [markdown]
 # The times are rough, since other work shared the machine. They also leave out the tuning on STS-B
@@ -449,11 +412,11 @@ holds("the frozen head beats best-unseen", lambda: frozen.minus(unseen, "rps").v
 # **1.** One MiniLM seed of Soft was far worse than the others. Did it drop a label too?
 
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
-seeds = zip(by_seed.index, runs.logits("minilm-soft", "dev"), strict=True)
-averages = {f"Seed {seed}": logits.distributions(scale).mean(axis=0) for seed, logits in seeds}
-averages["Raters"] = dev.distributions.mean(axis=0)
+each_seed = zip(by_seed.index, runs.logits("minilm-soft", "dev"), strict=True)
+by_label = {f"Seed {seed}": logits.distributions(scale).mean(axis=0) for seed, logits in each_seed}
+by_label["Raters"] = dev.distributions.mean(axis=0)
 Table(
-    pd.DataFrame(averages, scale.labels).T,
+    pd.DataFrame(by_label, scale.labels).T,
     f"Each label's mean probability on dev. The worst seed, {d.idxmax()}, all but drops one.",
     ".1%",
 )
@@ -473,4 +436,4 @@ prior, text_blind = systems.controls(runs.split, runs.scorer)
 say(tables.compare(text_blind, best_emd, "emd_paper"), "So compare like with like.")
 
 # %% tags=["remove-output"]
-keep(study, baseline, frozen, best, best_emd, unseen, unseen_emd)
+keep(study, released, frozen, best, best_emd, unseen, unseen_emd)

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -52,10 +58,9 @@ import pandas as pd
 
 import sts_nb
 from sts_nb import plots
-from sts_nb.agreement import alpha
-from sts_nb.datasets.sample import write_example_reviews
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, bullets, keep, open_study, say
+from sts_nb.agreement import alpha, split
+from sts_nb.datasets import write_example_reviews
+from sts_nb.page import Table, bullets, keep, open_study, say, tables
 
 study = open_study(
     globals(), runs="live, with a tiny model on any profile", data="a generated example"
@@ -92,8 +97,8 @@ except sts_nb.StsNbError as error:
 # figures that look just as convincing as right ones.
 
 # %%
-options = sts_nb.ReadOptions(labels=("awful", "poor", "fair", "good", "superb"))
-ratings = sts_nb.load(file, options)
+words = ["awful", "poor", "fair", "good", "superb"]
+ratings = sts_nb.load(file, labels=words)
 say(f"Read {len(ratings)} items and {ratings.sizes.sum():,} ratings.")
 bullets([*ratings.notes, f"Warnings: {' '.join(ratings.warnings) or 'none.'}"])
 
@@ -108,9 +113,9 @@ bullets([*ratings.notes, f"Warnings: {' '.join(ratings.warnings) or 'none.'}"])
 # ```
 
 # %%
-report = sts_nb.agreement_report(ratings)
-low, high = report["alpha_interval"]
-say(f"α is {report['alpha']:.3f}, from {low:.3f} to {high:.3f}.", report["reading"])
+agreement = sts_nb.measure_agreement(ratings)
+low, high = agreement.report()["alpha_interval"]
+say(f"α is {agreement.alpha:.3f}, from {low:.3f} to {high:.3f}.", agreement.report()["reading"])
 
 # %% [markdown]
 # A low α may be due to one or two raters. Suppose that you give an item 3, and the others give it
@@ -122,12 +127,12 @@ say(f"α is {report['alpha']:.3f}, from {low:.3f} to {high:.3f}.", report["readi
 
 # %%
 rows = pd.read_csv(file, sep=";")
-rows["value"] = rows["Rating"].map(options.labels.index)
-item = rows.groupby("Item")["value"]
-others = (item.transform("sum") - rows["value"]) / (item.transform("size") - 1)
+rows["value"] = rows["Rating"].map(words.index)
+by_item = rows.groupby("Item")["value"]
+others = (by_item.transform("sum") - rows["value"]) / (by_item.transform("size") - 1)
 bias = (rows["value"] - others).groupby(rows["Rater"]).mean()
 
-raters = pd.DataFrame(report["raters"]).set_index("rater")
+raters = agreement.raters
 np.testing.assert_allclose(bias[raters.index], raters["bias"])
 
 # %%
@@ -145,34 +150,48 @@ Table(raters[list(names)].rename(columns=names), "The simulated raters.", ".2f")
 # sts-nb train reviews.csv --labels awful,poor,fair,good,superb --out model
 # ```
 #
-# This does what chapters 3 to 8 did by hand. It splits the items, trains on cross-entropy with the
-# soft labels, chooses a deployable calibration on dev, and scores on test. To stay quick, this page
+# This does what chapters 3 to 8 did by hand: it trains on cross-entropy with the soft labels,
+# chooses a deployable calibration on dev, and scores on test. In Python, a `Model` works as
+# scikit-learn's do. `fit` keeps back a fifth of what it is given as dev. To stay quick, this page
 # starts from a tiny untrained backbone. Leave out `quick` to get a pretrained one.
 
 # %%
 quick = {"backbone": "tiny", "learning_rate": 3e-3, "batch_size": 16, "store": folder / "runs"}
-result = sts_nb.train(ratings, folder / "model", **quick)
-tables.held_out(result["test"], ["rps", "rmse_items"])
+parts = split(ratings)
+model = sts_nb.Model(**quick).fit(parts.known)
+scores = model.score(parts.test)
+tables.held_out(scores.report(), ["rps", "rmse_items"])
 
 # %% [markdown]
 # Read the model's score against the other two. The train prior is what you get without reading the
 # text, and the noise floor is what perfect knowledge would get. The floor assumes fresh raters for
 # each item. Here the same six rate everything, so a model can go under it.
 #
+# With few items, one test set says little. `sts_nb.cross_validate(model, ratings)` scores every
+# item with a model that never saw it, and `groups=` keeps each author's items in one fold.
+#
 # ## Predicting for new text
 #
 # ```sh
 # sts-nb predict new.csv --model model --out predicted.csv
 # ```
+#
+# `predict` takes a DataFrame and answers on the same index, so the two join.
 
 # %%
-model = sts_nb.Model.load(folder / "model")
-new = [
-    "the soup was wonderful and the staff were wonderful",
-    "the soup was dreadful and the staff were wonderful",
-]
-predicted = model.predict(new).set_axis(new)
-Table(predicted[["label", "mean", "low", "high"]], "The means count steps from awful (0).", ".2f")
+model.save(folder / "model")
+new = pd.DataFrame(
+    {
+        "text": [
+            "the soup was wonderful and the staff were wonderful",
+            "the soup was dreadful and the staff were wonderful",
+        ]
+    },
+    index=["All praise", "Mixed"],
+)
+predicted = sts_nb.Model.load(folder / "model").predict(new)
+shown = new.join(predicted[["label", "mean", "low", "high"]])
+Table(shown, "The means count steps from awful (0).", ".2f")
 
 # %%
 shares = predicted.filter(regex=r"p\d").to_numpy()
@@ -197,8 +216,8 @@ plots.distributions(panels, model.scale, "The model predicts a share for every l
 # %%
 sts_nb.export_splits(ratings, folder / "splits")
 sts_nb.predict_file(folder / "splits" / "test.csv", model, folder / "predictions.csv")
-again = sts_nb.score_report(ratings, folder / "predictions.csv")
-np.testing.assert_allclose(again["rps"], result["test"]["rps"], atol=1e-4)
+again = sts_nb.score(ratings, folder / "predictions.csv")
+np.testing.assert_allclose(again["rps"], scores["rps"], atol=1e-4)
 
 # %% [markdown]
 # ## Where it breaks
@@ -224,13 +243,13 @@ np.testing.assert_allclose(again["rps"], result["test"]["rps"], atol=1e-4)
 
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
 careful = rows.loc[~rows["Rater"].isin(["r5", "r6"]), ["Item", "Text", "Rater", "Rating"]]
-say(f"It rises from {alpha(ratings):.3f} to {alpha(sts_nb.load(careful, options)):.3f}.")
+say(f"It rises from {alpha(ratings):.3f} to {alpha(sts_nb.load(careful, labels=words)):.3f}.")
 
 # %% [markdown]
 # **2.** What would happen if you listed the labels in alphabetical order by mistake?
 
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
-muddled = sts_nb.load(file, sts_nb.ReadOptions(labels=tuple(sorted(options.labels))))
+muddled = sts_nb.load(file, labels=sorted(words))
 say(
     f"α would be {alpha(muddled):.3f}, since near misses would count as far ones.",
     *muddled.warnings,
@@ -238,4 +257,4 @@ say(
 
 # %% tags=["remove-cell"]
 scratch.cleanup()
-keep(study, alpha=report["alpha"], rps=result["test"]["rps"])
+keep(study, alpha=agreement.alpha, rps=scores["rps"])

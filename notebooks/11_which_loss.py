@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -47,14 +53,10 @@ import torch
 from scipy import optimize, special, stats
 
 from sts_nb import Scale, plots
-from sts_nb.agreement.distances import distances_from_totals
-from sts_nb.calibration.decision import histograms
-from sts_nb.models.links import Conditionals, SharedScore
-from sts_nb.models.objectives import make_objective
-from sts_nb.models.recipe import Recipe
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.agreement import distances_from_totals
+from sts_nb.calibration import histograms
+from sts_nb.losses import Conditionals, Recipe, SharedScore, make_objective
+from sts_nb.page import RECORDED, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="Soft-STS-15")
 
@@ -160,11 +162,11 @@ losses = {
     "jensen-shannon": jensen_shannon,
     "ordinal-log": ordinal_log,
 }
-for name, loss in (losses | {"bce": bce, "mse": mse}).items():
+for name, loss_function in (losses | {"bce": bce, "mse": mse}).items():
     theirs = make_objective(name, scale, D, Recipe()).loss
-    assert torch.allclose(loss(logits, counts), theirs(logits, counts), atol=1e-5)
+    assert torch.allclose(loss_function(logits, counts), theirs(logits, counts), atol=1e-5)
 
-values = {name: loss(logits, counts).tolist() for name, loss in losses.items()}
+values = {name: loss_function(logits, counts).tolist() for name, loss_function in losses.items()}
 Table(pd.DataFrame(values, ["Near miss", "Far miss"]).T, "Each loss on the two predictions.")
 
 # %% [markdown]
@@ -221,7 +223,7 @@ def rewarded(loss, **options):
     return special.softmax(found.x)
 
 
-best = {name: rewarded(loss) for name, loss in losses.items()}
+best = {name: rewarded(loss_function) for name, loss_function in losses.items()}
 best["ordinal-log, γ = 1"] = rewarded(ordinal_log, exponent=1)
 
 # %% mystnb={"code_prompt_show": "Show the drawing code"} tags=["hide-input"]
@@ -239,12 +241,6 @@ for axes, (name, p) in zip(panes, best.items(), strict=False):
     axes.plot(p, "o", label="What the loss rewards")
     axes.set(title=name, xticks=range(6))
 picture
-
-# %% tags=["remove-input"]
-holds(
-    "just the first three are proper",
-    lambda: [np.allclose(p, truth, atol=0.005) for p in best.values()] == [True] * 3 + [False] * 3,
-)
 
 # %% [markdown]
 # Jensen–Shannon takes a little from the rare labels. The ordinal log-loss takes nearly everything
@@ -268,20 +264,10 @@ calibration = None  # None takes the one that dev chose. Or use one from sts_nb.
 heads = {name: runs.calibrated(name, calibration) for name in names}
 
 reference = heads["soft-ce"]
-gaps = {one.name: one.minus(reference, "rps") for one in heads.values() if one is not reference}
+by_loss = {one.name: one.minus(reference, "rps") for one in heads.values() if one is not reference}
 plots.gaps(
-    {"Test RPS minus soft cross-entropy's\nlower is better": gaps},
+    {"Test RPS minus soft cross-entropy's\nlower is better": by_loss},
     "No loss clearly beats soft cross-entropy on this head (five seeds; all saw test pairs)",
-)
-
-# %% tags=["remove-input"]
-holds("no loss beats it", lambda: all(gap.verdict != "better" for gap in gaps.values()))
-holds(
-    "the first four are close and the last four are worse",
-    lambda: (
-        all(abs(heads[n].minus(reference, "rps").value) < 0.002 for n in (*names[1:4], names[5]))
-        and all(heads[n].minus(reference, "rps").verdict == "worse" for n in (names[4], *names[6:]))
-    ),
 )
 
 # %% [markdown]
@@ -311,11 +297,6 @@ effect = pd.DataFrame(
 effect["Gain"] = effect["As trained"] - effect["Calibrated"]
 Table(effect, "Test RPS, the mean of five seeds. All saw test pairs.", ".4f")
 
-# %% tags=["remove-input"]
-holds(
-    "only the last two gain much", lambda: list(effect["Gain"] > 0.005) == [False] * 5 + [True] * 2
-)
-
 # %% [markdown]
 # The proper losses hardly need calibrating. The two improper ones, in the last rows, do. The very
 # last is the paper's loss, named by its exponent, its weighting and its distances.
@@ -342,10 +323,6 @@ plots.gaps(
     "D is never clearly better than counting steps (five seeds; all saw test pairs)",
 )
 
-# %% tags=["remove-input"]
-holds("D never wins", lambda: all(gap.verdict != "better" for gap in gaps.values()))
-holds("D loses at exponent 2", lambda: {gaps[v].verdict for v in variants[3:]} == {"worse"})
-
 # %% [markdown]
 # Each row is an exponent and a weighting. $D$ is clearly worse at an exponent of 2. It is already a
 # squared distance, and raising it to a further power leaves almost no charge for a near miss.
@@ -362,14 +339,33 @@ first, *others = (
 )
 tables.differences([(one, first) for one in others], ["rps", "spearman"], "MiniLM, on test.")
 
-# %% tags=["remove-input"]
-holds("neither wins", lambda: all(one.minus(first, "rps").verdict != "better" for one in others))
-
 # %% [markdown]
 # Neither beats soft cross-entropy. A "worse" in this table is about one trained model against
 # another. It isn't a verdict on the loss: this is one seed each, and MiniLM's seeds [differ by
 # more](09_past_the_paper.ipynb) than these gaps. Soft cross-entropy is the simplest, and it is the
 # default of `sts-nb train`.
+#
+# ## In another library's trainer
+#
+# `sts_nb.losses` has each loss as a plain torch function, and wraps it for other trainers. Give
+# them each item's counts of ratings as its label. For sentence-transformers:
+#
+# ```python
+# from datasets import Dataset
+# from sentence_transformers import CrossEncoder, CrossEncoderTrainer
+#
+# import sts_nb
+#
+# ratings = sts_nb.load("generated-sample")
+# first, second = map(list, zip(*ratings.texts))
+# rows = Dataset.from_dict({"a": first, "b": second, "label": ratings.counts.tolist()})
+# encoder = CrossEncoder("nreimers/MiniLM-L6-H384-uncased", num_labels=len(ratings.scale))
+# loss = sts_nb.losses.SoftLabelLoss(encoder, "rps", ratings)
+# CrossEncoderTrainer(encoder, train_dataset=rows, loss=loss).train()
+# ```
+#
+# The Transformers `Trainer` takes `compute_loss_func=sts_nb.losses.compute_loss_func("rps",
+# ratings)`. Both need the packages `datasets` and `accelerate`, and this page doesn't run them.
 #
 # ## Take-aways
 #

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -41,14 +47,13 @@ show_text = False  # Show texts that may be offensive.
 # %% mystnb={"code_prompt_show": "Show the set-up"} tags=["hide-input"]
 import numpy as np
 import pandas as pd
+import torch
 
 from sts_nb import Ratings, plots
 from sts_nb.datasets import usts
 from sts_nb.experiments import systems
 from sts_nb.metrics import rps_floor
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.page import RECORDED, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="Soft-STS-15, USTS and Paraphrase")
 
@@ -59,7 +64,22 @@ study = open_study(globals(), runs=RECORDED, data="Soft-STS-15, USTS and Paraphr
 # each sentence into a vector alone, $u$ and $v$, and a head compares the two. Our head reads the
 # element-wise gap $|u - v|$ and the element-wise product $u \odot v$. For $u = (1, 2)$ and
 # $v = (3, 1)$, it sees $(2, 1, 3, 2)$, whichever sentence comes first.
-#
+
+# %%
+torch.manual_seed(0)
+head = torch.nn.Linear(2 * 384, 6)  # Untrained. MiniLM's vectors have 384 numbers.
+
+
+def bi_encoder(u, v):
+    return head(torch.cat([(u - v).abs(), u * v], dim=-1))
+
+
+vectors = torch.randn(100, 384)  # A stand-in for 100 sentences, each encoded once.
+logits = bi_encoder(vectors[:, None], vectors[None, :])
+assert torch.allclose(logits, logits.transpose(0, 1), atol=1e-5)
+say(f"From {len(vectors)} vectors come the logits of all {logits[..., 0].numel():,} pairs.")
+
+# %% [markdown]
 # Its advantage is speed, where sentences recur. To compare 1,000 sentences with each other, a
 # bi-encoder runs 1,000 times, and a cross-encoder about half a million times.
 #
@@ -91,15 +111,6 @@ plots.gaps(
     "Only the large encoder is far from the fine-tuned MiniLM (which has one seed)",
 )
 
-# %% tags=["remove-input"]
-holds(
-    "only the large encoder is far ahead",
-    lambda: (
-        rivals[-1].minus(reference, "rps").verdict == "better"
-        and all(abs(one.minus(reference, "rps").value) < 0.01 for one in rivals[:-1])
-    ),
-)
-
 # %% [markdown]
 # The other four lie within .01 of the fine-tuned MiniLM, even a frozen MiniLM with only a head
 # trained. Among those, choose by [cost](../book/reference/benchmarks.md). The large encoder is both
@@ -126,23 +137,6 @@ for name, runs in records.items():
         title = runs.collection.entries[run].title
         pairs[name, run] = runs.calibrated(run, calibration, f"{name}: {title}"), hard
 tables.differences(pairs.values(), ["rps", "emd_paper", "spearman"], "Calibrated, on test.")
-
-# %% tags=["remove-input"]
-gap = {key: ours.minus(theirs, "rps") for key, (ours, theirs) in pairs.items()}
-holds(
-    "the distribution helps on usts-u, barely on usts-c, and can't be judged on paraphrase",
-    lambda: all(
-        gap["usts-u", run].verdict == "better"
-        and -0.005 < gap["usts-c", run].value < 0
-        and gap["usts-c", run].interval[1] > -0.001
-        and not gap["paraphrase", run].is_clear
-        for run in ("soft", "soft-ce")
-    ),
-)
-holds(
-    "δ-EMD tells none apart",
-    lambda: not any(ours.minus(theirs, "emd_paper").is_clear for ours, theirs in pairs.values()),
-)
 
 # %% [markdown]
 # On `usts-u`, both models of the distribution beat Hard on RPS. On `usts-c` their gain is under
@@ -201,12 +195,6 @@ check.loc["Mean of the first three"] = check[:3].mean()
 check["Ratio"] = check["Estimated"] / check["Measured"]
 Table(check, f"The noise floor of RPS, on all {len(ratings):,} pairs of usts-c.")
 
-# %% tags=["remove-input"]
-off = (check["Ratio"] - 1).abs().tolist()
-holds(
-    "the estimate is right on average only", lambda: off[4] < 0.03 and 0.1 < max(off[:3]) < off[3]
-)
-
 # %% [markdown]
 # Averaged over the three groups, the estimate matches the measurement. For a single group it can be
 # well off, perhaps because the same people filled the same positions, each with habits of their
@@ -245,9 +233,9 @@ picture, axes = plots.figure(
     y="RPS on test (lower is better)",
 )
 for marker, (total, by_raters) in zip("os", spent.items(), strict=True):
-    seeds = pd.DataFrame({n: one.evaluation.by_seed["rps"] for n, one in by_raters.items()})
-    [line] = axes.plot(seeds.mean(), f"{marker}-", label=f"{total:,} ratings")
-    axes.plot(seeds.T, ".", color=line.get_color(), alpha=0.4)
+    by_seed = pd.DataFrame({n: one.evaluation.by_seed["rps"] for n, one in by_raters.items()})
+    [line] = axes.plot(by_seed.mean(), f"{marker}-", label=f"{total:,} ratings")
+    axes.plot(by_seed.T, ".", color=line.get_color(), alpha=0.4)
 axes.set_xticks([1, 2, 3, 5, 10, 15])
 picture
 
@@ -257,9 +245,6 @@ for by_raters in spent.values():
     most_items, *rest = by_raters.values()
     deeper += [(one, most_items) for one in rest]
 tables.differences(deeper, ["rps"], "Each way to spend a budget, against the most items.")
-
-# %% tags=["remove-input"]
-holds("more raters never win", lambda: all(a.minus(b, "rps").value > 0 for a, b in deeper))
 
 # %% [markdown]
 # Here, trading items for raters never helped, and it sometimes hurt. A model pools similar items,

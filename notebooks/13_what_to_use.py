@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -46,10 +52,8 @@ import pandas as pd
 from scipy import stats
 
 from sts_nb import plots
-from sts_nb.metrics.evaluation import difference, percentile_interval
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.metrics import difference, percentile_interval
+from sts_nb.page import RECORDED, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="Soft-STS-15")
 
@@ -167,11 +171,6 @@ caption = (
 )
 Table(table, f"{caption} Means of five seeds.", ".2%", best={"Area": "min"})
 
-# %% tags=["remove-input"]
-holds(
-    "a fifth of the pairs hold most errors", lambda: (table["At 80%"] < table["At 100%"] / 2).all()
-)
-
 # %% [markdown]
 # Whichever way we decide, handing over the most doubtful fifth of the pairs removes over half of
 # the errors.
@@ -200,9 +199,6 @@ say(
     f"The distribution's area minus that of Hard's score is {gap.value:+.2%}, with the 95% interval",
     f"[{gap.interval[0]:+.2%}, {gap.interval[1]:+.2%}]. So it {tables.claim(gap)} the score.",
 )
-
-# %% tags=["remove-input"]
-holds("any gain is under a tenth of a point", lambda: abs(gap.value) < 0.001)
 
 # %% [markdown]
 # Any gain is tiny. A pair is doubtful mostly because its mean lies near the boundary, and a score

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -57,13 +63,10 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from sts_nb import plots
-from sts_nb.agreement import alpha
-from sts_nb.agreement.examples import most_contested
-from sts_nb.datasets.lewidi import TITLES
+from sts_nb.agreement import alpha, most_contested
+from sts_nb.datasets import LEWIDI_TITLES
 from sts_nb.lewidi import analyses, leaderboard
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.page import RECORDED, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="the four data sets of LeWiDi 2023")
 
@@ -107,7 +110,7 @@ assert cross_entropy(y, np.array([y, [0.99, 0.01]])).round(2).tolist() == [0.64,
 hs_brexit = open_records(study, "hs-brexit", "armis", "convabuse", "md-agreement")
 
 # %%
-tasks = {title: open_records(study, name) for name, title in TITLES.items()}
+tasks = {title: open_records(study, name) for name, title in LEWIDI_TITLES.items()}
 
 rows = {
     title: {
@@ -168,14 +171,6 @@ say(
     f"The data file lists them as the “{ratings.rater_groups['Ann4']}”.",
 )
 
-# %% tags=["remove-input"]
-holds(
-    "the file conflicts with the paper",
-    lambda: (
-        together.loc[3, 0] == 0 and {ratings.rater_groups[r] for r in second} == {"control group"}
-    ),
-)
-
 # %% [markdown]
 # **The file and the task's paper conflict here.** The paper says that whenever the groups disagree
 # totally, it is the *target* group that sees hate, and never the reverse {cite:p}`leonardelli2023`.
@@ -194,28 +189,22 @@ holds(
 # %%
 columns = {}
 for title, runs in tasks.items():
-    test, baseline = runs.split.test, analyses.majority_class(runs.split)
+    test, majority_class = runs.split.test, analyses.majority_class(runs.split)
     y = test.items[["soft_label_0", "soft_label_1"]].to_numpy(dtype=float)  # As the files round it.
-    truth, said = test.items["hard_label"].astype(int), baseline.probabilities.argmax(axis=1)
+    truth, said = test.items["hard_label"].astype(int), majority_class.probabilities.argmax(axis=1)
     columns[title] = {
-        "Cross-entropy": cross_entropy(y, baseline.probabilities).mean(),
+        "Cross-entropy": cross_entropy(y, majority_class.probabilities).mean(),
         "Quoted: cross-entropy": leaderboard.quoted()[test.name][leaderboard.BASELINE],
         "Weighted F1": f1_score(truth, said, average="weighted"),
         "Quoted: “micro-F1”": leaderboard.BASELINE_F1[test.name],
         "Micro-F1": f1_score(truth, said, average="micro"),
         "The labels' entropy": cross_entropy(y, y).mean(),
     }
-    package = runs.scorer.evaluate(baseline)
+    package = runs.scorer.evaluate(majority_class)
     assert np.isclose(package["cross_entropy"], columns[title]["Cross-entropy"])
     assert np.isclose(package["f1_weighted"], columns[title]["Weighted F1"])
 checked = pd.DataFrame(columns)
 Table(checked, "The majority class baseline, on test.")
-
-# %% tags=["remove-input"]
-holds(
-    "the published scores match",
-    lambda: np.allclose(checked.iloc[[0, 2]], checked.iloc[[1, 3]], atol=6e-4),
-)
 
 # %% [markdown]
 # They all match, but only if the two labels' F1 scores are weighted by how common each label is.
@@ -231,7 +220,7 @@ holds(
 # team that skipped a data set, or lost to the baseline, takes the baseline's rank there.
 
 # %%
-scores = leaderboard.quoted().rename(columns=TITLES)
+scores = leaderboard.quoted().rename(columns=LEWIDI_TITLES)
 ranks = scores.rank(method="min")
 worst = ranks.loc[leaderboard.BASELINE]
 average = ranks.fillna(worst).clip(upper=worst, axis=1).mean(axis=1)
@@ -250,8 +239,8 @@ Table(
 # %%
 by_f1 = leaderboard.standings(metric="f1_weighted")["place"]
 both = pd.DataFrame({"By cross-entropy": leaderboard.standings()["place"], "By F1": by_f1})
-f1_table = leaderboard.quoted("f1_weighted").rename(columns=TITLES).join(both)
-formats = dict.fromkeys(TITLES.values(), ".1%")
+f1_table = leaderboard.quoted("f1_weighted").rename(columns=LEWIDI_TITLES).join(both)
+formats = dict.fromkeys(LEWIDI_TITLES.values(), ".1%")
 Table(
     f1_table.nsmallest(10, "By F1"), "The ten best teams' F1, as quoted, and their places.", formats
 )
@@ -282,9 +271,6 @@ for style, (title, entry) in zip(["o-", "s--", "^-.", "D:"], entries.items(), st
     axes.plot(f1[title], style, label=title)
 picture
 
-# %% tags=["remove-input"]
-holds("F1 falls with agreement", lambda: all(one.is_monotonic_decreasing for one in f1.values()))
-
 # %% [markdown]
 # Where the raters split about evenly, the majority's label is close to a coin toss, and F1 measures
 # little. ArMIS has three raters, so it has no such items.
@@ -307,11 +293,6 @@ plots.heatmap(
     style=".0%",
 )
 
-# %% tags=["remove-input"]
-holds(
-    "the first row is the most exact", lambda: (np.diag(counts) / counts.sum(axis=1)).argmax() == 0
-)
-
 # %% [markdown]
 # Some of that scatter can't be avoided. A few raters are a small sample, so even a perfect model
 # would often miss their share. The middle row has very few items, since an odd number of raters
@@ -331,13 +312,6 @@ both = pd.DataFrame(
 ).sort_values("Cross-entropy")
 caption = "Uncalibrated, on MD-Agreement's test set. Means of five seeds."
 Table(both, caption, best={"Cross-entropy": "min", "Weighted F1": "max"})
-
-# %% tags=["remove-input"]
-step = both.loc["Step output"] - both.loc["Soft loss"]
-holds(
-    "only CE sees the rounding",
-    lambda: step["Cross-entropy"] > 0.1 and abs(step["Weighted F1"]) < 1e-3,
-)
 
 # %% [markdown]
 # Compare the step output with soft loss, which is this task's name for training with soft
@@ -369,12 +343,6 @@ def follows(runs):
 following = pd.DataFrame({title: follows(runs) for title, runs in tasks.items()}).T
 Table(
     following, "Correlation of a high F1 with a low CE, by the raters' agreement. On test.", ".2f"
-)
-
-# %% tags=["remove-input"]
-holds(
-    "F1 follows CE at mid agreement, and not at low",
-    lambda: (following["mid"] > 0.25).all() and following["low"].max() < 0.1,
 )
 
 # %% [markdown]

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -52,15 +58,11 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from sts_nb import plots
-from sts_nb.datasets.lewidi import TITLES
-from sts_nb.experiments.systems import System
+from sts_nb.datasets import LEWIDI_TITLES
 from sts_nb.lewidi import leaderboard
+from sts_nb.losses import RaterSlots
 from sts_nb.metrics import Prediction
-from sts_nb.models.roster import Roster
-from sts_nb.plots import diagrams
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.page import RECORDED, System, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="the four data sets of LeWiDi 2023")
 
@@ -161,7 +163,7 @@ say(tables.compare(*pair, "cross_entropy"))
 
 # %%
 slots = np.pad(z[:, :, None], ((0, 0), (1, 0), (1, 0)))
-theirs = Roster.of(convabuse.split.train, "rater-heads").panel_logits(
+theirs = RaterSlots.of(convabuse.split.train, "rater-heads").panel_logits(
     slots.reshape(len(z), -1), test
 )
 assert np.allclose(np.exp(theirs[:, 1]), yes)
@@ -174,7 +176,7 @@ assert np.allclose(np.exp(theirs[:, 1]), yes)
 # a crowd with few ratings each.
 
 # %% tags=["remove-input"]
-diagrams.rater_models()
+plots.rater_models()
 
 # %% [markdown]
 # The rest don't need to know who rated.
@@ -195,7 +197,7 @@ diagrams.rater_models()
 # tuning](../book/reference/recorded.md#lewidi) on dev, and five seeds.
 
 # %%
-tasks = {title: open_records(study, name) for name, title in TITLES.items()}
+tasks = {title: open_records(study, name) for name, title in LEWIDI_TITLES.items()}
 trained = {
     title: {name: runs.uncalibrated(name) for name in runs.collection.contenders}
     for title, runs in tasks.items()
@@ -208,14 +210,6 @@ scores = pd.DataFrame(
 )
 caption = "Test cross-entropy before any calibration. Means of five seeds."
 Table(scores, caption, best=dict.fromkeys(scores, "min"))
-
-# %% tags=["remove-input"]
-holds(
-    "the votes and the step output trail soft loss",
-    lambda: (
-        scores.loc[["Majority vote", "Agreement weights", "Step output"]] > scores.loc["Soft loss"]
-    ).all(axis=None),
-)
 
 # %% [markdown]
 # The two methods that train on a vote trail soft loss on every data set. A vote teaches the chance
@@ -250,29 +244,6 @@ Table(
 )
 
 
-# %% tags=["remove-input"]
-def verdict(title, name):
-    return calibrated[title][name].minus(calibrated[title]["soft-loss"], "cross_entropy").verdict
-
-
-holds(
-    "calibration repairs the votes",
-    lambda: all(gap.value < 0.01 for gap in gaps.iloc[:2].to_numpy().flat),
-)
-holds(
-    "heads and embeddings win on ConvAbuse",
-    lambda: (
-        {verdict("ConvAbuse", name) for name in ("rater-heads", "rater-embeddings")} == {"better"}
-    ),
-)
-holds(
-    "a model per rater wins on HS-Brexit", lambda: verdict("HS-Brexit", "rater-models") == "better"
-)
-holds(
-    "a head per rater gains next to nothing on MD-Agreement",
-    lambda: -0.005 < gaps["MD-Agreement"]["A head per rater (uses rater ids)"].value < 0,
-)
-
 # %% [markdown]
 # Once calibrated, the votes are at most .01 behind. As for the raters' ids, they clearly help on
 # **one data set of the four**:
@@ -304,12 +275,6 @@ say(
     f"The best method on dev is {on_dev.idxmin()}, and the worst on test is {on_test.idxmax()}.",
     f"Raters who aren't in train gave {strangers['dev']:.1%} of dev's ratings,",
     f"and {strangers['test']:.0%} of test's.",
-)
-
-# %% tags=["remove-input"]
-holds(
-    "embeddings go from best to worst",
-    lambda: on_dev.idxmin() == on_test.idxmax() == "rater-embeddings",
 )
 
 # %% [markdown]
@@ -394,7 +359,7 @@ picture, panes = plots.figure(
     height=5,
     share_y=False,
 )
-for axes, (name, title) in zip(panes, TITLES.items(), strict=True):
+for axes, (name, title) in zip(panes, LEWIDI_TITLES.items(), strict=True):
     result = entries[title].evaluation
     axes.plot(range(1, 16), leaderboard.quoted()[name].nsmallest(15), "ko", ms=3, label="Quoted")
     axes.axhline(result["cross_entropy"], label="Our entry (uses rater ids), with its 95% interval")
@@ -403,25 +368,14 @@ for axes, (name, title) in zip(panes, TITLES.items(), strict=True):
 picture
 
 # %%
-ours = {name: entries[title].evaluation["cross_entropy"] for name, title in TITLES.items()}
-f1 = {name: entries[title].evaluation["f1_weighted"] for name, title in TITLES.items()}
-places = {title: leaderboard.places(name, ours[name], f1[name]) for name, title in TITLES.items()}
+ours = {name: entries[title].evaluation["cross_entropy"] for name, title in LEWIDI_TITLES.items()}
+f1 = {name: entries[title].evaluation["f1_weighted"] for name, title in LEWIDI_TITLES.items()}
+places = {
+    title: leaderboard.places(name, ours[name], f1[name]) for name, title in LEWIDI_TITLES.items()
+}
 places = pd.DataFrame(places | {"Overall": leaderboard.overall_places(ours, f1)}).T
 places.columns = ["By cross-entropy", "By F1", "Out of"]
 Table(places, "The places that our entry (uses rater ids) would have taken in Tables 3 and 8.")
-
-# %% tags=["remove-input"]
-holds("it beats no winner", lambda: (pd.Series(ours) > leaderboard.quoted().min()).all())
-holds(
-    "it beats the linear baseline on the two larger data sets",
-    lambda: (
-        [a.minus(b, "cross_entropy").verdict for a, b in pairs] == ["unclear"] * 2 + ["better"] * 2
-    ),
-)
-holds(
-    "there it is under every described system",
-    lambda: [ours[n] < leaderboard.WITH_A_PAPER[n] for n in TITLES] == [False, False, True, True],
-)
 
 # %% [markdown]
 # The entry beats our linear baseline on the two larger data sets. There its score is also lower
@@ -441,8 +395,8 @@ holds(
 # on average, exactly its soft loss. When do the two methods differ?
 
 # %% mystnb={"code_prompt_show": "Show a solution"} tags=["hide-cell"]
-labels, p = np.array([1, 1, 0, 0, 0]), np.array([0.7, 0.3])
-one_by_one, soft = -np.log(p[labels]).mean(), -np.bincount(labels) / len(labels) @ np.log(p)
+votes, p = np.array([1, 1, 0, 0, 0]), np.array([0.7, 0.3])
+one_by_one, soft = -np.log(p[votes]).mean(), -np.bincount(votes) / len(votes) @ np.log(p)
 say(
     f"Both are {one_by_one:.4f}." if np.isclose(one_by_one, soft) else "They differ.",
     "But repeated labelling gives more weight to an item with more ratings, as in ConvAbuse.",

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -54,14 +60,19 @@ from matplotlib.ticker import LogLocator
 from scipy import stats
 
 from sts_nb import Ratings, Scale, StsNbError, add_labels, aggregate, aggregation, load, plan, plots
-from sts_nb.agreement import alpha, coefficients, next_ratings, rater_quality
-from sts_nb.agreement.allocation import replay
-from sts_nb.agreement.coefficients import TITLES, coefficients_reading
-from sts_nb.agreement.raters import rater_table
-from sts_nb.agreement.simulation import simulated_panel
+from sts_nb.agreement import (
+    COEFFICIENT_TITLES,
+    alpha,
+    coefficients,
+    coefficients_reading,
+    next_ratings,
+    rater_quality,
+    rater_table,
+    replay,
+    simulated_panel,
+)
 from sts_nb.datasets import usts
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import holds, load_or_skip
+from sts_nb.page import Table, keep, load_or_skip, open_study, say
 
 study = open_study(globals(), "none needed", None if dataset else "RTE, HS-Brexit and USTS")
 
@@ -137,7 +148,7 @@ say(
 # %%
 measures = coefficients(ratings)
 shown = measures.drop(["icc_1k", "icc_2k", "icc_3k"], errors="ignore")[["value", "low", "high"]]
-Table(shown.rename(index=TITLES, columns=str.title), "With 95% intervals.")
+Table(shown.rename(index=COEFFICIENT_TITLES, columns=str.title), "With 95% intervals.")
 
 # %% tags=["remove-input"]
 say(coefficients_reading(ratings, measures))
@@ -312,15 +323,15 @@ Table(says_spam, "The learned probability that each rater calls a message spam."
 # %%
 random = np.random.default_rng(0)
 items, raters, each = 2000, 200, 5
-item = np.arange(items).repeat(each)
+item_of = np.arange(items).repeat(each)
 who = random.random((items, raters)).argsort(axis=1)[:, :each].ravel()
-true, noise = random.integers(5, size=items), random.normal(size=len(item))
+true, noise = random.integers(5, size=items), random.normal(size=len(item_of))
 shift, knows = random.normal(0, 0.7, raters), random.uniform(0.1, 0.9, raters)
-guess = random.integers(5, size=len(item))
+guess = random.integers(5, size=len(item_of))
 crowds = {
-    "All alike": true[item] + 0.8 * noise,
-    "Harsh or lenient": true[item] + shift[who] + 0.5 * noise,
-    "Often guessing": np.where(random.random(len(item)) < knows[who], true[item], guess),
+    "All alike": true[item_of] + 0.8 * noise,
+    "Harsh or lenient": true[item_of] + shift[who] + 0.5 * noise,
+    "Often guessing": np.where(random.random(len(item_of)) < knows[who], true[item_of], guess),
 }
 
 # %%
@@ -334,18 +345,10 @@ methods = {
 ids, right = pd.DataFrame(index=range(items)), pd.DataFrame(index=list(methods))
 for name, answers in crowds.items():
     label = answers.round().clip(0, 4).astype(int)
-    crowd = Ratings(Scale.of_numbers(range(5)), ids, item, label, pd.Categorical(who))
+    crowd = Ratings(Scale.of_numbers(range(5)), ids, item_of, label, pd.Categorical(who))
     right[name] = [np.mean(method(crowd).label == true) for method in methods.values()]
 caption = "The share of labels that are right, in one simulation. Each is good to about ±2 points."
 Table(right, caption, ".0%", best=dict.fromkeys(right, "max"))
-
-# %% tags=["remove-input"]
-behind = right.max() - right.loc["Dawid–Skene, ordinal"]
-holds("the ordinal form leads where raters differ", lambda: behind.iloc[1:].max() < 0.01)
-holds("the mean is best on like raters", lambda: right["All alike"].idxmax() == "Mean, rounded")
-holds("the ordinal form is a few points behind it", lambda: 0.02 < behind["All alike"] < 0.06)
-holds("the mean fails on guessers", lambda: right["Often guessing"].idxmin() == "Mean, rounded")
-holds("the plain form loses to the vote", lambda: (right.iloc[3] < right.iloc[0]).any())
 
 # %% [markdown]
 # The mean is the best when the raters are alike, and the worst when some guess. With only 50
@@ -434,13 +437,6 @@ say(
     ),
 )
 
-# %% tags=["public-data", "remove-input"]
-holds("buying by gain wins every replay", lambda: (savings > 0).all(axis=None))
-holds(
-    "four ratings by gain are about as good as five at random",
-    lambda: abs(errors["by gain"].asof(4.01) - errors["at random"].iloc[-1]) < 0.005,
-)
-
 # %% [markdown] tags=["public-data"]
 # It does, modestly: four ratings a pair by gain are about as good as five at random. The error
 # can't reach 0, because the target is itself a mean of only seven ratings.
@@ -454,7 +450,7 @@ holds(
 rte, brexit = load_or_skip(study, "rte", "hs-brexit")
 
 # %% tags=["public-data"]
-gold = rte.items["gold"].to_numpy()
+experts = rte.items["gold"].to_numpy()
 compared = {name: methods[name] for name in ("Majority vote", "Dawid–Skene", "MACE")}
 fits = {name: method(rte) for name, method in compared.items()}
 by_hand, _ = dawid_skene(rte.item, rte.rater.codes, rte.label)
@@ -462,20 +458,12 @@ assert (by_hand.argmax(axis=1) == fits["Dawid–Skene"].label).all()
 
 tied, rows = fits["Majority vote"].tie, {}
 for name, fit in fits.items():
-    correct = fit.label == gold
-    interval = stats.binomtest(correct.sum(), len(gold)).proportion_ci(method="wilson")
+    correct = fit.label == experts
+    interval = stats.binomtest(correct.sum(), len(experts)).proportion_ci(method="wilson")
     rows[name] = [correct.mean(), *interval, correct[tied].mean(), correct[~tied].mean()]
 marks = pd.DataFrame(rows, ["All items", "Low", "High", "Tied votes", "The rest"]).T
 caption = f"Accuracy on RTE, with its 95% interval. The vote is tied on {tied.sum()} items."
 Table(marks, caption, ".1%")
-
-# %% tags=["public-data", "remove-input"]
-gains = marks.iloc[1:] - marks.iloc[0]
-holds("both models gain about five points", lambda: gains["All items"].between(0.04, 0.06).all())
-holds("nearly all of the gain is on ties", lambda: gains["The rest"].abs().max() < 0.01)
-holds("the vote's ties are mostly wrong", lambda: marks["Tied votes"].iloc[0] < 0.3)
-busiest = fits["Dawid–Skene"].raters().nlargest(3, "ratings")
-holds("the busiest lean to yes", lambda: busiest.eval("bias > 0.1 and skill < 0.65").all())
 
 # %% [markdown] tags=["public-data"]
 # Both models gain about five points, and nearly all of that is on the ties. The vote is unlucky
@@ -494,7 +482,7 @@ def thinned(ratings, keep):
 
 
 def accuracy(fit):
-    return np.where(fit.tie, 0.5, fit.label == gold).mean()
+    return np.where(fit.tie, 0.5, fit.label == experts).mean()
 
 
 samples = {size: [thinned(rte, size) for _ in range(10)] for size in range(3, 11)}
@@ -552,13 +540,6 @@ views = pd.DataFrame(rows, [*columns, "Skill: flag more", "Skill: flag fewer"]).
 caption = f"HS-Brexit. On {divided.sum()} divided tweets, one group all said yes and the other no."
 Table(views, f"{caption} Skill is the estimated share of a group's ratings that are right.", ".0%")
 
-# %% tags=["public-data", "remove-input"]
-favoured = (views["Skill: flag more"] > views["Skill: flag fewer"]).tolist()
-labelled = views["Tweets labelled hateful"]
-holds("the vote and the models favour opposite groups", lambda: favoured == [False, True, True])
-holds("the models are certain", lambda: views["P(hateful) if divided"].iloc[1:].min() > 0.99)
-holds("they label over three times as many", lambda: labelled.iloc[1:].min() > 3 * labelled.iloc[0])
-
 # %% [markdown] tags=["public-data"]
 # The divided tweets are the most interesting in the data set, and their soft label says so: 50%.
 # Dawid–Skene and MACE turn that into certainty. They decide that one group is right, and explain
@@ -575,20 +556,20 @@ holds("they label over three times as many", lambda: labelled.iloc[1:].min() > 3
 # %%
 random = np.random.default_rng(0)
 is_spam = random.random(40) < 0.4
-sheet = pd.DataFrame({"id": range(1, 41)})
+spreadsheet = pd.DataFrame({"id": range(1, 41)})
 for coder, care in {"A": 0.97, "B": 0.95, "C": 0.75}.items():
-    sheet[coder] = np.where(is_spam == (random.random(40) < care), "spam", "fine")
-sheet["known"] = pd.Series(np.where(is_spam, "spam", "fine"))[:8]
+    spreadsheet[coder] = np.where(is_spam == (random.random(40) < care), "spam", "fine")
+spreadsheet["known"] = pd.Series(np.where(is_spam, "spam", "fine"))[:8]
 reading = {"item": "id", "rating": ["A", "B", "C"], "gold": "known", "level": "nominal"}
 
-labelled = add_labels(sheet, **reading).set_index("id")
+labelled = add_labels(spreadsheet, **reading).set_index("id")
 Table(labelled.nsmallest(4, "confidence"), "The sheet comes back with labels. These need a person.")
 
 # %% [markdown]
 # The pilot also says how large the main study must be, though so few items leave much doubt.
 
 # %%
-advice = plan(sheet, **reading)
+advice = plan(spreadsheet, **reading)
 say(*advice.advice)
 advice.picture()
 

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -56,9 +62,17 @@ from sts_nb import judge, plots
 from sts_nb.agreement import alpha, alpha_interval
 from sts_nb.calibration import load_calibration
 from sts_nb.metrics import rps
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, load_or_skip, open_records
-from sts_nb.workflows.model import MANIFEST, SHIPPED
+from sts_nb.page import (
+    MANIFEST,
+    RECORDED,
+    SHIPPED,
+    Table,
+    keep,
+    load_or_skip,
+    open_records,
+    open_study,
+    say,
+)
 
 study = open_study(globals(), runs=RECORDED, data="CEBaB, SummEval and Soft-STS-15")
 
@@ -225,18 +239,6 @@ caption = f"Bias in stars, with its 95% interval. The people alone have an α of
 formats = dict.fromkeys(["Bias", "Low", "High"], "+.2f")
 Table(on_stars.judges[list(names)].rename(columns=names), caption, formats)
 
-# %% tags=["remove-input"]
-holds(
-    "every model is far ahead of the controls, and the better control is over one half",
-    lambda: (
-        0.5
-        < on_stars.controls["advantage_probability"].max()
-        < on_stars.judges["advantage_low"].min() - 0.1
-    ),
-)
-holds("every model raises α", lambda: (on_stars.judges["alpha_with"] > without).all())
-holds("five of the six are harsher", lambda: (on_stars.judges["bias_high"] < 0).sum() == 5)
-
 # %% [markdown]
 # Every model raises α, and five of the six are clearly harsher than the people. A bias of a tenth
 # of a star rarely decides one item, but it doesn't average out: it would shift the mean of a
@@ -292,14 +294,6 @@ rates = pd.DataFrame({name: one.judges["winning_rate"] for name, one in results.
 rates.loc["Always the commonest"] = [r.controls["winning_rate"].iloc[-1] for r in results.values()]
 Table(rates, "Winning rates against SummEval's three experts. A judge passes at .5.", ".2f")
 
-# %% tags=["remove-input"]
-pooled, alphas = "All four, pooled", by_aspect["α"]
-holds("the pooled α is above three aspects'", lambda: (alphas < alphas[pooled]).sum() == 3)
-holds("no judge passes on the pool", lambda: rates[pooled].max() < 0.5)
-holds("most pass on coherence", lambda: results["Coherence"].judges["passes"].mean() > 0.5)
-holds("none passes on fluency", lambda: not results["Fluency"].judges["passes"].any())
-holds("a constant passes on every aspect", lambda: rates.iloc[-1].drop(pooled).min() >= 0.5)
-
 # %% [markdown]
 # No judge passes on the pool. Taken apart, most pass on coherence and none on fluency, so test each
 # question on its own.
@@ -313,13 +307,6 @@ holds("a constant passes on every aspect", lambda: rates.iloc[-1].drop(pooled).m
 
 # %%
 advantages(results["Fluency"], "On fluency, always answering 5 beats all six language models")
-
-# %% tags=["remove-input"]
-fluency = results["Fluency"]
-holds(
-    "always answering 5 beats every model on fluency",
-    lambda: fluency.controls["advantage_low"].iloc[-1] > fluency.judges["advantage_high"].max(),
-)
 
 # %% [markdown]
 # Such a judge can't tell a fluent summary from a broken one, which was the point of rating them. So
@@ -370,12 +357,6 @@ names |= {"advantage_low": "Low", "advantage_high": "High", "passes": "Passes"}
 verdicts = pd.DataFrame(rows).T[list(names)].rename(columns=names)
 caption = "Against five random seats, at ε = .1, with 95% intervals. Controls use the unseen pairs."
 Table(verdicts, caption, ".2f")
-
-# %% tags=["remove-input"]
-holds(
-    "our model passes, and the controls fail",
-    lambda: verdicts["Passes"].tolist() == [True, True, False, False],
-)
 
 # %% [markdown]
 # It passes, on the unseen pairs too, and the controls fail. That is less grand than it sounds. The

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -54,8 +60,7 @@ import pandas as pd
 
 from sts_nb import calibrate, plots, rank
 from sts_nb.metrics import rps, rps_floor
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import holds, load_or_skip
+from sts_nb.page import Table, keep, load_or_skip, open_study, say
 
 study = open_study(globals(), "none needed", "SummEval")
 
@@ -117,11 +122,6 @@ for name, ratings in aspects.items():
     rows[name]["Noise floor"] = rps_floor(unseen)
 costs = pd.DataFrame(rows).T.rename_axis("Aspect")
 Table(costs, "RPS on 1,500 unseen summaries, from one draw of 100 rated ones. Lower is better.")
-
-# %% tags=["remove-input"]
-holds("the raw model loses to the prior", lambda: (costs.iloc[:, 0] > costs["The prior"]).all())
-holds("calibrated, it beats the prior", lambda: (costs["Calibrated"] < costs["The prior"]).all())
-holds("it stays above the floor", lambda: (costs["Calibrated"] > 1.5 * costs["Noise floor"]).all())
 
 # %% [markdown]
 # On every aspect, the raw answer loses to a guess that reads nothing. Calibrated, the same answers
@@ -219,7 +219,6 @@ axes.plot(y.mean()[up.index], up.index, "|", color="black", markersize=12, label
 picture
 
 # %% tags=["remove-input"]
-holds("rank agrees with the five lines", lambda: np.allclose(by_hand[found.index], found["mean"]))
 truth = y.mean()[found.index]
 say(
     f"{truth.between(found['low'], found['high']).sum()} of the {len(found)} intervals hold the",
@@ -249,9 +248,6 @@ Table(
     "With 30 articles rated. People alone would need Worth times as many to be as precise.",
     ".2f",
 )
-
-# %% tags=["remove-input"]
-holds("the model saves under a third", lambda: worth["Worth"].between(1, 4 / 3).all())
 
 # %% [markdown]
 # **The saving is small.** The model is worth a few more articles, and never as many as ten. What

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -51,11 +57,15 @@ from scipy.special import softmax
 from scipy.stats import spearmanr
 
 from sts_nb import plots
-from sts_nb.datasets.minimal_pairs import generate, load_suite, suite_means
-from sts_nb.datasets.overlap import NEAR_COPY, nearest_overlap, shares_a_sentence
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.datasets import (
+    NEAR_COPY,
+    generate,
+    load_suite,
+    nearest_overlap,
+    shares_a_sentence,
+    suite_means,
+)
+from sts_nb.page import RECORDED, Table, keep, open_records, open_study, say, tables
 
 study = open_study(globals(), runs=RECORDED, data="STS3k and Soft-STS-15")
 
@@ -109,9 +119,6 @@ ours = [100 * system.evaluation["spearman"] for system in systems]
 both = pd.DataFrame({"Word overlap": counting, "original": pd.Series(ours, list(test_sets))})
 caption = "Spearman's ρ on test. The encoder of original saw test pairs of Soft-STS-15."
 Table(both.T, caption, ".1f")
-
-# %% tags=["remove-input"]
-holds("original fails on the adversarial pairs", lambda: ours[0] > 90 and ours[2] < 30)
 
 # %% [markdown]
 # The model named `original` is the frozen head of [chapter 9](09_past_the_paper.ipynb). It is far
@@ -180,10 +187,6 @@ def draw(models, title):
 draw(
     ["original", "STS3k alone"], "One model misses the swaps, and the other marks down paraphrases"
 )
-
-# %% tags=["remove-input"]
-holds("original misses swaps", lambda: changed["original"][["roles", "passives"]].min() > 4)
-holds("STS3k alone marks down reordering", lambda: kept["STS3k alone"]["order"] < 4)
 
 # %% [markdown]
 # `original` rates a swap of roles as if it were a *paraphrase*: the same meaning in other words.
@@ -270,11 +273,6 @@ say(
     "Did Soft-STS-15 suffer?",
     tables.compare(on_main["large"], main.calibrated("frozen", name="original"), "spearman"),
 )
-holds("large mends STS3k", lambda: large.minus(original, "spearman").interval[0] > 0.2)
-holds(
-    "large and small tell a paraphrase from a swap",
-    lambda: (kept - changed).loc[["roles", "passives"], ["large", "small"]].min(axis=None) > 0.5,
-)
 
 # %% [markdown]
 # Both ship with the package. `large` is the default, and `small` needs a download of only 90 MB.
@@ -307,10 +305,6 @@ leak = {
     for name, items in groups.items()
 }
 Table(pd.DataFrame(leak).T, "ρ on STS3k's test pairs, with 95% intervals.")
-
-# %% tags=["remove-input"]
-rho = [[one.on(x).evaluation["spearman"] for x in (has_copy, ~has_copy)] for one in (large, small)]
-holds("near copies score no higher", lambda: all(copied <= new for copied, new in rho))
 
 # %% [markdown]
 # About a third of the test pairs have a near copy, but the new models score no higher on them, and

@@ -1,5 +1,11 @@
 # ---
 # jupyter:
+#   jupytext:
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -47,16 +53,23 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import jensenshannon
 from scipy.special import rel_entr
+from sklearn.linear_model import RidgeCV
 
 from sts_nb import Ratings, metrics, plots
-from sts_nb.calibration.conformal import conformal_threshold, set_entry_points
-from sts_nb.datasets.overlap import shares_a_sentence
+from sts_nb.calibration import conformal_threshold, set_entry_points
+from sts_nb.datasets import shares_a_sentence
 from sts_nb.experiments import systems
-from sts_nb.experiments.quoted import CHAOSNLI_SCOREBOARD
-from sts_nb.models.ridge import Ridge
-from sts_nb.publish import tables
-from sts_nb.publish.page import Table, bullets, keep, open_study, say
-from sts_nb.publish.recorded import RECORDED, holds, open_records
+from sts_nb.page import (
+    CHAOSNLI_SCOREBOARD,
+    RECORDED,
+    Table,
+    bullets,
+    keep,
+    open_records,
+    open_study,
+    say,
+    tables,
+)
 
 study = open_study(globals(), runs=RECORDED, data="ChaosNLI")
 
@@ -141,17 +154,17 @@ tables.items(examples, "SNLI's most agreed train pair, its median one and its mo
 # W = X^\top (X X^\top + \lambda I)^{-1} Y.
 # $$
 #
-# Here it is on made-up vectors. The package picks $\lambda$ by leaving out each train item in turn.
+# Here it is on made-up vectors. `RidgeCV` picks $\lambda$ by leaving out each train item in turn.
 
 # %%
 random = np.random.default_rng(0)
 vectors, targets = random.normal(size=(30, 100)), train.distributions[:30]
-ridge = Ridge.fit(vectors, targets)
+x = vectors - vectors.mean(axis=0)
+ridge = RidgeCV(alphas=[0.1, 1, 10, 100]).fit(x, targets)
 
-x = (vectors - vectors.mean(axis=0)) / ridge.spread  # Every input on one scale.
-similarities = x @ x.T + ridge.penalty * np.eye(len(x))
+similarities = x @ x.T + ridge.alpha_ * np.eye(len(x))
 weights = x.T @ np.linalg.solve(similarities, targets - targets.mean(axis=0))
-np.testing.assert_allclose(weights, ridge.weights, atol=1e-9)
+np.testing.assert_allclose(weights, ridge.coef_.T, atol=1e-9)
 
 # %% [markdown]
 # We recorded that head for three targets: the majority vote, the labels' shares, and the square
@@ -199,17 +212,6 @@ bullets(
     for first, second in pairs
 )
 
-
-# %% tags=["remove-input"]
-def verdict(title, first, second, metric="js_distance"):
-    return found[title][first].minus(found[title][second], metric).verdict
-
-
-holds("the prior beats BART on MNLI", lambda: verdict("MNLI", "bart", "prior") == "worse")
-holds(
-    "the head beats a temperature",
-    lambda: all(verdict(title, "best", "tempered") == "better" for title in found),
-)
 
 # %% [markdown]
 # BART as it comes is far too sure. It names the majority's label more often than the train prior,
@@ -265,19 +267,15 @@ for title, runs in records.items():
     for _ in range(100):
         five, rest = (part.distributions for part in deal(runs.split.test, 5))
         first, second = np.array_split(random.permutation(len(five)), 2)
-        for level in (0.8, 0.9, 0.95):
-            inside = entries[second] <= conformal_threshold(entries[first], five[first], level)
+        for asked in (0.8, 0.9, 0.95):
+            inside = entries[second] <= conformal_threshold(entries[first], five[first], asked)
             held = (rest[second] * inside).sum(axis=1).mean()
-            trials.append((f"{title}, asked for {level:.0%}", level, held, inside.sum(1).mean()))
+            trials.append((f"{title}, asked for {asked:.0%}", asked, held, inside.sum(1).mean()))
 
 trials = pd.DataFrame(trials, columns=["Sets", "Level", "Held", "Labels"]).groupby("Sets")
 coverage = trials.mean().assign(SD=trials["Held"].std())[["Held", "SD", "Labels"]]
 caption = "The share of other raters in the set, its SD over 100 trials, and the set's mean size."
 Table(coverage, caption, {"Held": ".1%", "SD": ".1%", "Labels": ".2f"})
-
-# %% tags=["remove-input"]
-above = coverage["Held"] - trials["Level"].mean()
-holds("the sets keep their level", lambda: above.between(-0.003, 0.015).all())
 
 # %% [markdown]
 # On average the sets keep their level, though five ratings set it. Any one threshold may be off by
@@ -312,7 +310,6 @@ Table(floors, "The Brier score's floor on all the items, over 20 deals of the pa
 
 # %% tags=["remove-input"]
 gap = (floors["Estimated"] / floors["Measured"] - 1).abs().max()
-holds("the floor is right", lambda: gap < 0.05)
 say(
     f"The two differ by {gap:.1%} at most. On SNLI, perfect knowledge would score",
     f"{floors['Estimated']['SNLI, 5 raters']:.3f} against five raters, and",
@@ -350,10 +347,10 @@ picture, _ = plots.figure(
 )
 sides = dict(zip(names, picture.figure.axes, strict=True))
 for (title, total), by_raters in spent.items():
-    seeds = pd.DataFrame({n: one.evaluation.by_seed["brier"] for n, one in by_raters.items()})
+    by_seed = pd.DataFrame({n: one.evaluation.by_seed["brier"] for n, one in by_raters.items()})
     style = "o-" if total == 900 else "s--"
-    [line] = sides[title].semilogx(seeds.mean(), style, label=f"{total:,} ratings")
-    sides[title].plot(seeds.T, ".", color=line.get_color(), alpha=0.4)
+    [line] = sides[title].semilogx(by_seed.mean(), style, label=f"{total:,} ratings")
+    sides[title].plot(by_seed.T, ".", color=line.get_color(), alpha=0.4)
     sides[title].set_title(title)
     sides[title].set_xticks([1, 3, 10, 30, 100], ["1", "3", "10", "30", "100"])
 picture
@@ -364,11 +361,6 @@ for by_raters in spent.values():
     most_items, *others = by_raters.values()
     deeper += [(one, most_items) for one in others]
 tables.differences(deeper, ["brier"], "Each way to spend a budget, against the most items.")
-
-# %% tags=["remove-input"]
-verdicts = [one.minus(other, "brier").verdict for one, other in deeper]
-holds("more raters never win", lambda: "better" not in verdicts)
-holds("more raters mostly lose", lambda: verdicts.count("worse") > len(verdicts) / 2)
 
 # %% [markdown]
 # The answer is the same as before, with another task, encoder and head. Trading items for raters
@@ -390,10 +382,6 @@ for raters in (1, 5, 50):
 
 improper = pd.DataFrame(rows, ["The other raters", "Overstated"]).T
 Table(improper, "Mean JS distance on SNLI. Both predictions are oracles.", ".3f")
-
-# %% tags=["remove-input"]
-is_rewarded = improper["Overstated"] < improper["The other raters"]
-holds("small panels reward overstating", lambda: is_rewarded.tolist() == [True, True, False])
 
 # %% [markdown]
 # Against a small panel, overstating wins. Use the distance to stand beside published figures, and

@@ -1,5 +1,6 @@
 """Learning from annotator disagreement: the tested helpers behind the book."""
 
+import os
 import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from sts_nb.workflows.calibrate import CalibratedScores as CalibratedScores
     from sts_nb.workflows.calibrate import calibrate as calibrate
     from sts_nb.workflows.compare import compare_report as compare_report
+    from sts_nb.workflows.cross_validation import CrossValidation as CrossValidation
+    from sts_nb.workflows.cross_validation import cross_validate as cross_validate
     from sts_nb.workflows.export import export_splits as export_splits
     from sts_nb.workflows.judge import Judgement as Judgement
     from sts_nb.workflows.judge import judge as judge
@@ -46,6 +49,10 @@ if TYPE_CHECKING:
 # none. We want none: a widget on a page would load scripts from another host.
 warnings.filterwarnings("ignore", "IProgress not found")
 
+# OpenMP's idle threads spin by default. That triples training's time when another program wants a
+# core, and saves 4% when none does. It is read as torch loads.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 # Each loads on first use, so that `sts-nb --help` doesn't wait for pandas.
 _MODULES = {
     "agreement": "alpha",
@@ -57,6 +64,7 @@ _MODULES = {
     "workflows.aggregate": "Aggregation add_labels aggregate",
     "workflows.agreement": "Agreement agreement_report measure_agreement",
     "workflows.compare": "compare_report",
+    "workflows.cross_validation": "CrossValidation cross_validate",
     "workflows.export": "export_splits",
     "workflows.judge": "Judgement judge",
     "workflows.calibrate": "CalibratedScores calibrate",
@@ -76,6 +84,8 @@ __all__ += sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name in ("losses", "plots"):
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

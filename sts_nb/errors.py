@@ -1,11 +1,42 @@
 """The error that bad input raises, and the words that help to fix it."""
 
+import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+# A quoted command or a user's own words are passed over. A flag takes what is plainly its value.
+_FLAG = re.compile(
+    r"`[^`]*`|Run: .*|(?<!\w)'[^']*'"
+    r"|(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])"
+    r"(?: (?P<value>'[^']*'|[A-Z]{2,}(?: [A-Z]{2,})*\b|nominal|ordinal|interval|none|first|last))?"
+)
+_SWITCHES = ("overwrite", "strict", "stranger", "show_text", "keep_columns", "require_data")
 
 
 class StsNbError(ValueError):
-    """A problem that the user can fix. The message names the cause and the fix."""
+    """A problem that the user can fix. The message names the cause and the fix.
+
+    Messages are written with flags. In Python they name the arguments.
+
+    >>> print(StsNbError("Pass --split-by, --level nominal or --overwrite, or drop '--x'."))
+    Pass split_by=, level='nominal' or overwrite=True, or drop '--x'.
+    """
+
+    def __str__(self) -> str:
+        message = super().__str__()
+        return message if ON_COMMAND_LINE.get() else _FLAG.sub(_as_argument, message)
+
+
+def _as_argument(flag: re.Match[str]) -> str:
+    if not flag["name"]:
+        return flag[0]
+    name, value = flag["name"].replace("-", "_"), flag["value"] or ""
+    if name in ("judges_option", "scores_option"):
+        return f"{name}s=ReadOptions(…)"
+    shown = repr(value) if value.isalpha() and value.islower() else value
+    return f"{name}={True if name in _SWITCHES else shown}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

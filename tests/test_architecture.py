@@ -15,12 +15,12 @@ LAYERS = [
     {"calibration"},
     {"plots"},
     {"models"},
-    {"experiments"},
+    {"experiments", "losses"},
     {"lewidi"},
     {"recorded"},
     {"workflows"},
     {"publish"},
-    {"cli"},
+    {"cli", "page", "_compat"},
     {"__init__", "__main__"},
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
@@ -62,7 +62,7 @@ def test_everything_outside_models_imports_without_torch():
     names = [
         ".".join(("sts_nb", *p)).removesuffix(".__init__")
         for p in MODULES.values()
-        if p[0] != "models"
+        if p[0] not in ("models", "losses")
     ]
     assert "torch" not in loaded_after(f"import {', '.join(names)}")
 

@@ -1,5 +1,6 @@
 """The docs' examples run, and what they list is what the code has."""
 
+import ast
 import json
 import re
 import shlex
@@ -44,12 +45,30 @@ def run(code):
     return names
 
 
-@pytest.mark.parametrize("package", ["", ".agreement", ".calibration", ".datasets", ".metrics"])
+@pytest.mark.parametrize(
+    "package", ["", ".agreement", ".calibration", ".datasets", ".losses", ".metrics", ".page"]
+)
 def test_the_guide_lists_every_public_name(package):
     module = __import__(f"sts_nb{package}", fromlist=["__all__"])
     for name in module.__all__:
         assert getattr(module, name)
         assert f"`{name}" in page("python")
+
+
+def test_the_chapters_import_only_documented_names_from_few_modules():
+    imports = [
+        (getattr(node, "module", alias.name), alias.name)
+        for chapter in ROOT.glob("notebooks/*.py")
+        for node in ast.walk(ast.parse(chapter.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    ]
+    ours = {(module, name) for module, name in imports if module.startswith("sts_nb")}
+    assert 5 < len({module for module, _ in ours}) <= 12
+    guide = page("python")
+    assert {
+        name for _, name in ours if not re.search(rf"`(sts_nb\.[\w.]*)?{name}\b", guide)
+    } == set()
 
 
 @pytest.mark.parametrize(
@@ -75,7 +94,7 @@ def test_every_command_that_is_shown_parses():
 
 def test_the_python_guides_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    first, *_ = [run(block) for block in blocks("python", "python")]
+    _, first, *_ = [run(block) for block in blocks("python", "python")]
     assert first["result"]["spearman"] > 0.8
     assert r"Soft & \textbf{0.110}" in Path("scores.tex").read_text(encoding="utf-8")
     assert Path("floor.pdf").read_bytes().startswith(b"%PDF")

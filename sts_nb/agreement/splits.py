@@ -58,7 +58,7 @@ class Split:
     @cached_property
     def overlap(self) -> dict[str, int]:
         """How many dev items have a train item's text, and test items a train or dev item's."""
-        text = _text_numbers(self.ratings)
+        text = text_numbers(self.ratings)
         return {
             SPLITS[index]: int(np.isin(text[self.part == index], text[self.part < index]).sum())
             for index in (_DEV, _TEST)
@@ -130,7 +130,7 @@ def _sentence_numbers(ratings: Ratings) -> Ints:
     return pd.factorize(np.array(texts, object))[0].reshape(len(ratings), -1)
 
 
-def _text_numbers(ratings: Ratings) -> Ints:
+def text_numbers(ratings: Ratings) -> Ints:
     """One number for the items that share their text, or their pair of texts in either order."""
     if not ratings.text_columns:
         return np.arange(len(ratings))
@@ -147,7 +147,7 @@ def _keep_repeats_together(ratings: Ratings, part: Ints, wanted: tuple[int, ...]
     """
     if not wanted or (ratings.reading is None and ratings.name in _FIXED_SPLITS):
         return None
-    text, train = _text_numbers(ratings), part == _TRAIN
+    text, train = text_numbers(ratings), part == _TRAIN
     sizes = np.bincount(text)
     if not (repeated := np.count_nonzero(sizes[text[train]] > 1)):
         return None

@@ -6,7 +6,7 @@ import click
 
 from sts_nb.cli import agreement, book, export, inspect, models, pilot, scorers, scores, trust
 from sts_nb.cli.console import spell_what_cannot_be_shown
-from sts_nb.errors import StsNbError
+from sts_nb.errors import ON_COMMAND_LINE, StsNbError
 from sts_nb.formatting import printable
 
 
@@ -18,12 +18,15 @@ class _Commands(click.Group):
         return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
+        before = ON_COMMAND_LINE.set(True)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough.
         except (StsNbError, OSError) as error:
             raise click.ClickException(printable(str(error))) from None
+        finally:
+            ON_COMMAND_LINE.reset(before)
 
 
 @click.group(

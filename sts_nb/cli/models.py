@@ -79,6 +79,12 @@ def train(
 @click.option("--as-rater", metavar="NAME", help="With a rater-aware model, one of its raters.")
 @click.option("--stranger", is_flag=True, help="With a rater-aware model, someone it doesn't know.")
 @click.option("--device", metavar="NAME", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
+@click.option(
+    "--precision",
+    metavar="NAME",
+    default="auto",
+    help="auto lets a shipped model use bfloat16 on a CPU that is quicker in it. fp32 never does.",
+)
 @json_option
 @reading_options("text", "rater", "header", "sheet", "encoding")
 def predict(
@@ -89,6 +95,7 @@ def predict(
     as_rater: str | None,
     stranger: bool,
     device: str,
+    precision: str,
     as_json: bool,
     options: "ReadOptions",
 ) -> None:
@@ -109,14 +116,14 @@ def predict(
         raise click.UsageError("Give either a FILE, or --pair with two texts and no --out.")
     if pair and options.rater:
         raise click.UsageError("--rater names a column of FILE. With --pair, pass --as-rater.")
-    model = sts_nb.Model.load(folder, device)
+    model = sts_nb.Model.load(folder, device, precision)
     if file is None:
         answer = predict_pair(pair or (), model, as_rater, stranger)
         print_json(answer) if as_json else show_pair(answer, "a stranger" * stranger or as_rater)
         return
     if as_json and out is None:
         with open_table(file, options) as table:
-            rows = PredictedRows(table, model, options, as_rater, stranger)
+            rows = PredictedRows(table, model._fitted, options, as_rater, stranger)
             columns, opening = rows.columns, "["
             for row in rows:
                 click.echo(

@@ -19,13 +19,31 @@ from sts_nb.datasets import (
     usts,
 )
 from sts_nb.datasets.download import DataUnavailableError
+from sts_nb.datasets.lewidi import TITLES as LEWIDI_TITLES
 from sts_nb.datasets.loaded import loaded_parts
+from sts_nb.datasets.minimal_pairs import generate, load_suite, suite_means
+from sts_nb.datasets.overlap import NEAR_COPY, contained_in, nearest_overlap, shares_a_sentence
 from sts_nb.datasets.readers import ReadOptions, read_groups
 from sts_nb.datasets.readers.sources import Source
+from sts_nb.datasets.sample import write_example_reviews
 from sts_nb.errors import StsNbError, suggest
 from sts_nb.ratings import Ratings
 
-__all__ = ["DataUnavailableError", "ReadOptions", "load"]
+__all__ = [
+    "LEWIDI_TITLES",
+    "NEAR_COPY",
+    "DataUnavailableError",
+    "ReadOptions",
+    "contained_in",
+    "generate",
+    "load",
+    "load_suite",
+    "nearest_overlap",
+    "shares_a_sentence",
+    "suite_means",
+    "usts",
+    "write_example_reviews",
+]
 
 CONTENT_WARNING = "Content warning: many of the texts are hateful or abusive."
 NAMED: dict[str, Callable[[], Ratings]] = {

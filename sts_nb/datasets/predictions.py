@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sts_nb.arrays import Bools, Floats
-from sts_nb.datasets.readers import ReadOptions, Table, open_table
+from sts_nb.datasets.readers import RawTable, ReadOptions, open_table
 from sts_nb.datasets.writing import as_text
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
@@ -81,7 +81,7 @@ def read_predictions(source: str | Path | pd.DataFrame, gold: Ratings, part: str
     return PredictionFile(numbers[:, :-1], scores, places, notes)
 
 
-def _find_columns(table: Table, scale: Scale) -> tuple[list[int], list[str]]:
+def _find_columns(table: RawTable, scale: Scale) -> tuple[list[int], list[str]]:
     """The positions of item, p0, p1 and so on, and last that of score if there is one."""
     names, prefix = [name.lower() for name in table.columns], ""
     while f"{RENAMED}{prefix}p0" in names:  # The plain ones were predict's input, often the gold.
@@ -114,7 +114,7 @@ def _find_columns(table: Table, scale: Scale) -> tuple[list[int], list[str]]:
     return [names.index(name) for name in wanted], notes
 
 
-def _read_numbers(table: Table, where: str, cells: list[str], columns: list[int]) -> list[float]:
+def _read_numbers(table: RawTable, where: str, cells: list[str], columns: list[int]) -> list[float]:
     """Nearly every row is plain numbers, which `float` reads several times faster."""
     try:
         if math.isfinite(sum(numbers := [float(cells[column]) for column in columns])):
@@ -124,7 +124,7 @@ def _read_numbers(table: Table, where: str, cells: list[str], columns: list[int]
     return [read_number(table, where, cells, column) for column in columns]
 
 
-def read_number(table: Table, where: str, cells: list[str], column: int) -> float:
+def read_number(table: RawTable, where: str, cells: list[str], column: int) -> float:
     try:
         return table.number(cells[column])
     except ValueError:

@@ -15,7 +15,7 @@ from sts_nb.agreement import Split, split
 from sts_nb.arrays import Floats
 from sts_nb.datasets.overlap import contained_in
 from sts_nb.experiments.backbones import Backbone, find_backbone
-from sts_nb.experiments.blends import blend, generated_pairs, lowered
+from sts_nb.experiments.pooled_pairs import generated_pairs, lowered, pooled
 from sts_nb.experiments.settings import PAPER_SEEDS
 from sts_nb.experiments.store import RunStore
 from sts_nb.experiments.token_states import TokenCache
@@ -121,7 +121,7 @@ class AlignedRun:
         labels = len(first.scale)
         if plan.generated:
             sources.append(generated_pairs(plan.generated, labels))
-        return blend(sources, labels)
+        return pooled(sources, labels)
 
     def teach(self, train: Ratings) -> Ratings:
         """A student's train data, with this model's beliefs mixed in."""
@@ -132,7 +132,7 @@ class AlignedRun:
         self._cache.fill(self.network.encoder, [one for [one] in items])
         taught = softmax(self.network.predict(items), axis=1)
         shares[known] += _TEACHERS_SHARE * (taught - shares[known])
-        return blend([(train.texts, shares)], len(train.scale))
+        return pooled([(train.texts, shares)], len(train.scale))
 
     @cached_property
     def _cache(self) -> TokenCache:
@@ -152,12 +152,12 @@ class AlignedRun:
         from sts_nb.models.head import Head
         from sts_nb.models.losses import soft_cross_entropy
         from sts_nb.models.objectives import Objective
-        from sts_nb.models.team import Team
+        from sts_nb.models.processes import Processes
         from sts_nb.models.training import Trainer
 
-        plan, train, team = self.blueprint, self._train, Team(self.store.device)
+        plan, train, processes = self.blueprint, self._train, Processes(self.store.device)
         labels, encoder = len(train.scale), self._load_encoder()
-        dev = blend(
+        dev = pooled(
             [(one.dev.texts, one.dev.distributions) for one in self.splits.values()], labels
         )
         if plan.teacher:
@@ -169,10 +169,10 @@ class AlignedRun:
             network = Aligned.start(encoder, plan.layers, train.texts, labels, self._cache)
             if plan.anchor:
                 network.model.anchor_to(Head.load(SHIPPED / plan.anchor))
-                network.model.to(team.device)
+                network.model.to(processes.device)
             return network
 
-        trainer = Trainer(Objective(labels, soft_cross_entropy), plan.recipe, plan.seed, team)
+        trainer = Trainer(Objective(labels, soft_cross_entropy), plan.recipe, plan.seed, processes)
         network, history = trainer.fit(start, train, dev, home / "checkpoints")
         facts = {
             "objective": "soft-ce",
@@ -182,7 +182,7 @@ class AlignedRun:
             "seeds": [plan.seed],
             "dev_checks": history.checks,
             "training_seconds": [round(self._cache.seconds(items) + history.seconds)],
-            "hardware": describe(team.device),
+            "hardware": describe(processes.device),
             "versions": {name: version(name) for name in ("sts-nb", "torch", "transformers")},
         }
         with atomic_folder(home / "model") as draft:

@@ -10,12 +10,12 @@ import pandas as pd
 from sts_nb.agreement import Split
 from sts_nb.errors import StsNbError
 from sts_nb.experiments.backbones import Backbone
-from sts_nb.experiments.damage import is_whole
+from sts_nb.experiments.integrity import is_whole
 from sts_nb.files import fingerprint, read_document, sha256_of
 from sts_nb.models.function_digest import function_digest
 from sts_nb.models.loss_names import BY_RATER, LOSSES, METHODS, AnyLoss, own_file, short_name
+from sts_nb.models.rater_slots import RaterSlots
 from sts_nb.models.recipe import TRAINER_VERSION, Recipe
-from sts_nb.models.roster import Roster
 from sts_nb.ratings import Ratings
 
 RUN_FORMAT = 1
@@ -46,11 +46,11 @@ class Job:
         return self.objective != RELEASED and bool(self.recipe.frozen_layers)
 
     @cached_property
-    def roster(self) -> Roster | None:
+    def slots(self) -> RaterSlots | None:
         """The raters that a rater-aware model has outputs for."""
         if self.objective not in BY_RATER:
             return None
-        return Roster.of(self.split.train, str(self.objective), self.recipe.min_ratings)
+        return RaterSlots.of(self.split.train, str(self.objective), self.recipe.min_ratings)
 
     @property
     def _parts(self) -> tuple[Ratings, Ratings]:

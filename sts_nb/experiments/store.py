@@ -21,7 +21,7 @@ from sts_nb.agreement import distance_matrix
 from sts_nb.arrays import Floats
 from sts_nb.errors import StsNbError
 from sts_nb.experiments.backbones import Backbone, find_backbone
-from sts_nb.experiments.damage import require_whole
+from sts_nb.experiments.integrity import require_whole
 from sts_nb.experiments.runs import RELEASED, RUN_FORMAT, Job, Run
 from sts_nb.experiments.states import StateCache
 from sts_nb.files import (
@@ -40,7 +40,7 @@ from sts_nb.ratings import Texts
 if TYPE_CHECKING:
     from sts_nb.models.network import Network
     from sts_nb.models.objectives import Objective
-    from sts_nb.models.team import Team
+    from sts_nb.models.processes import Processes
 
 STORE_VARIABLE = "STS_NB_STORE"
 TINY = "tiny"
@@ -101,15 +101,15 @@ class RunStore:
 
     def run(self, job: Job, runs_to_forecast: int = 0) -> Run:
         """The finished run, trained or resumed first if need be."""
-        # Processes of a team could each see a different answer, so they ask their leader.
+        # Several processes could each see a different answer, so they ask their leader.
         if not self.is_finished(job) or int(os.environ.get("WORLD_SIZE", "1")) > 1:
-            from sts_nb.models.team import Team
+            from sts_nb.models.processes import Processes
 
-            team = Team(self.device)
-            with self._locked(job.name) if team.is_leader else nullcontext():
-                if not team.follow_leader(self.is_finished(job)):
-                    self._train(job, team, runs_to_forecast)
-                team.follow_leader(None)  # Wait until the leader has saved it.
+            processes = Processes(self.device)
+            with self._locked(job.name) if processes.is_leader else nullcontext():
+                if not processes.follow_leader(self.is_finished(job)):
+                    self._train(job, processes, runs_to_forecast)
+                processes.follow_leader(None)  # Wait until the leader has saved it.
         return Run.read(self.root / job.name / "run.json")
 
     def network(self, job: Job) -> "Network":
@@ -160,7 +160,7 @@ class RunStore:
         sample = "" if dropout_seed is None else f"-dropout{dropout_seed}"
         return self.root / job.name / "logits" / f"{fingerprint(texts)}{sample}.npy"
 
-    def untrained(self, job: Job, team: "Team | None" = None) -> "Network":
+    def untrained(self, job: Job, processes: "Processes | None" = None) -> "Network":
         """The network that the job starts from."""
         from sts_nb.models.assembly import start_network
         from sts_nb.models.devices import pick_device
@@ -171,24 +171,24 @@ class RunStore:
             job.recipe,
             _objective(job),
             job.split.train,
-            team.device if team else pick_device(self.device),
+            processes.device if processes else pick_device(self.device),
             job.seed,
         )
 
-    def _train(self, job: Job, team: "Team", runs_to_forecast: int) -> None:
+    def _train(self, job: Job, processes: "Processes", runs_to_forecast: int) -> None:
         from sts_nb.models.devices import describe
         from sts_nb.models.training import Trainer
 
         folder, split, objective = self.root / job.name, job.split, _objective(job)
-        network, history = Trainer(objective, job.recipe, job.seed, team).fit(
-            lambda: self.untrained(job, team),
+        network, history = Trainer(objective, job.recipe, job.seed, processes).fit(
+            lambda: self.untrained(job, processes),
             split.train,
             split.dev,
             folder / "checkpoints",
             f"Training: {job.title}",
             runs_to_forecast,
         )
-        if not team.is_leader:
+        if not processes.is_leader:
             return
         shutil.rmtree(folder / "logits", ignore_errors=True)  # Those of any earlier weights.
         with atomic_folder(folder / "model") as draft:
@@ -197,8 +197,8 @@ class RunStore:
             "objective": short_name(job.objective) if callable(job.objective) else job.objective,
             "backbone": job.backbone.name,
             "inputs": job.inputs,
-            "hardware": describe(team.device, job.recipe.bf16),
-            "processes": team.size,
+            "hardware": describe(processes.device, job.recipe.bf16),
+            "processes": processes.size,
             "versions": {package: version(package) for package in _RECORDED_VERSIONS},
             "monitor": objective.monitor_name,
             "history": asdict(history),

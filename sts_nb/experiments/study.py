@@ -10,17 +10,13 @@ import numpy as np
 import pandas as pd
 
 from sts_nb import datasets
-from sts_nb.agreement import Slices, Split, Stratifier, split
-from sts_nb.arrays import Bools, Floats
 from sts_nb.calibration import Logits
-from sts_nb.datasets import DataUnavailableError, sample, soft_sts_15, stsb
-from sts_nb.datasets.overlap import contained_in
 from sts_nb.errors import StsNbError
 from sts_nb.experiments.backbones import Backbone
 from sts_nb.experiments.runs import RELEASED, Job, Run
 from sts_nb.experiments.settings import Settings
+from sts_nb.experiments.split_data import SplitData
 from sts_nb.experiments.store import RunStore, is_follower
-from sts_nb.metrics import Scorer
 from sts_nb.models.loss_names import ON_THE_MEAN, AnyLoss
 from sts_nb.progress import notify
 from sts_nb.ratings import Ratings, Texts
@@ -37,20 +33,13 @@ _Request = tuple[Job, Texts, int | None]
 
 
 @dataclass(eq=False, repr=False)
-class Study:
+class Study(SplitData):
     """One data set, its split and a recipe, with the runs and logits that follow from them.
 
     Everything is computed on first use, and anything expensive comes from the run store. Where a
     method takes a `model`, that is `hard`, `soft`, a loss's name, or a function from logits and
     counts (two tensors of items × labels) to a value an item.
-
-    Attributes:
-        settings: The parameters.
-        given: Ratings that are already loaded. Without them, `settings.dataset` is read.
     """
-
-    settings: Settings
-    given: Ratings | None = None
 
     @classmethod
     def of(
@@ -61,10 +50,6 @@ class Study:
             data, parameters = None, {**parameters, "dataset": data}
         settings = Settings.from_parameters(parameters)
         return cls(settings, None if data is None else datasets.read(data, settings.reading))
-
-    def __post_init__(self) -> None:
-        if self.given is not None and not len(self.given):
-            raise StsNbError(f"{self.given.name} has no items to study. Check how it was selected.")
 
     def variant(self, **parameters: object) -> "Study":
         """This study with some parameters changed. What they don't affect isn't computed again."""
@@ -86,100 +71,6 @@ class Study:
             f"<Study of {self.ratings.name}, {len(self.ratings):,} items: {settings.profile} "
             f"profile, {settings.recipe.backbone}, seeds {list(settings.seeds)}>"
         )
-
-    @cached_property
-    def raw_ratings(self) -> Ratings:
-        """The data as it was read, before a continuous scale is binned."""
-        ratings, limit = self.given or self._load(), self.settings.max_items
-        if limit is None or limit >= len(ratings):
-            return ratings
-        return ratings.select(np.sort(np.random.default_rng(0).permutation(len(ratings))[:limit]))
-
-    def _load(self) -> Ratings:
-        settings = self.settings
-        try:
-            return datasets.read(settings.dataset or soft_sts_15.NAME, settings.reading)
-        except DataUnavailableError as error:
-            if settings.dataset or settings.require_data:
-                raise
-            notify(f"{error}\nUsing a small GENERATED SAMPLE instead. Its figures mean nothing.")
-            return sample.load()
-
-    @cached_property
-    def ratings(self) -> Ratings:
-        """The data, on the scale that a model predicts."""
-        ratings, settings = self.raw_ratings.binned(), self.settings
-        for matrix in (settings.distances, settings.recipe.loss_distance):
-            if isinstance(matrix, tuple) and len(matrix) != len(ratings.scale):
-                raise StsNbError(
-                    f"The matrix of distances is {len(matrix)} × {len(matrix)}. Give it a row and "
-                    f"a column for each label, in this order: {', '.join(ratings.scale.labels)}."
-                )
-        return ratings
-
-    @property
-    def is_soft_sts(self) -> bool:
-        """Whether the data is the paper's, so that its published figures can stand beside ours."""
-        named = self.settings.dataset in (None, soft_sts_15.NAME)
-        return named and self.ratings.name == soft_sts_15.NAME
-
-    @property
-    def has_published_split(self) -> bool:
-        settings = self.settings
-        return self.is_soft_sts and settings.max_items is None and settings.split_by == "item"
-
-    @property
-    def warning(self) -> str:
-        """What every page must say first, if anything."""
-        if self.ratings.name == sample.NAME:
-            return (
-                "Built on a small generated sample that no person rated, in place of real data. "
-                "The figures mean nothing."
-            )
-        if self.settings.profile == "smoke":
-            return "Smoke profile: a quick test of the machinery. The figures mean nothing."
-        return ""
-
-    @cached_property
-    def split(self) -> Split:
-        """Train, dev and test."""
-        return split(self.ratings, self.settings.split_by)
-
-    @cached_property
-    def stratifier(self) -> Stratifier:
-        """Fitted on all the data, as in the paper. For scoring and oracles only."""
-        return Stratifier.fit(self.ratings)
-
-    def slices(self, part: str) -> Slices:
-        return self.stratifier.slices(self.split[part].counts)
-
-    @property
-    def distances(self) -> Floats:
-        """The D that scores use, which is Krippendorff's unless the parameter is set."""
-        given = self.settings.distances
-        return self.stratifier.distances if given is None else np.array(given)
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        """Scores on test."""
-        return Scorer(
-            self.split.test,
-            self.stratifier,
-            self.settings.resamples,
-            stratified_from=self.split.stratified_from,
-            distances=self.distances,
-        )
-
-    @cached_property
-    def benchmark(self) -> dict[str, stsb.ScoredPairs]:
-        """STS-B's train and test pairs where they apply and can be had, and otherwise nothing."""
-        try:
-            return {part: stsb.load(part) for part in stsb.FILES} if self.is_soft_sts else {}
-        except DataUnavailableError as error:
-            if self.settings.require_data:
-                raise
-            notify(f"{error}\nLeaving out the results on STS-B.")
-            return {}
 
     @cached_property
     def store(self) -> RunStore:
@@ -247,11 +138,6 @@ class Study:
     def has_seen_test_pairs(self, job: Job) -> bool:
         return self.is_soft_sts and job.backbone.saw_sts_benchmark
 
-    @cached_property
-    def unseen_by_stsb(self) -> Bools:
-        """For each test pair, whether STS-B train lacks it, so that no encoder was tuned on it."""
-        return ~contained_in(self.split.test.texts, self.benchmark["train"].texts)
-
     def runs(self, model: AnyLoss) -> list[Run]:
         """Each seed's finished run, trained if the store lacks it."""
         return self._trained(self.jobs(model))
@@ -267,8 +153,8 @@ class Study:
         if model != "baseline" and not all(self.store.has_logits(*one) for one in requests):
             self._trained(jobs)
         found = [self.store.logits(*request) for request in requests]
-        if roster := jobs[0].roster:
-            found = list(map(roster.whole_panel, found))
+        if slots := jobs[0].slots:
+            found = list(map(slots.whole_panel, found))
         ensemble = np.stack(found[seeds:] or found) if members else None
         return [Logits(values, ensemble) for values in found[:seeds]]
 

@@ -16,6 +16,7 @@ from sts_nb.calibration.base import Fittable
 from sts_nb.calibration.controls import text_blind_oracle, train_prior
 from sts_nb.calibration.selection import cross_validate
 from sts_nb.datasets.predictions import probability_columns
+from sts_nb.experiments.split_data import SplitData
 from sts_nb.experiments.study import Study
 from sts_nb.formatting import marked
 from sts_nb.metrics import Difference, Evaluation, Prediction, Scorer
@@ -96,7 +97,7 @@ class System:
 
 
 def _system(
-    study: Study, model: AnyLoss, name: str, predictions: list[Prediction], oracle: bool = False
+    study: SplitData, model: AnyLoss, name: str, predictions: list[Prediction], oracle: bool = False
 ) -> System:
     return System(
         name,
@@ -109,7 +110,7 @@ def _system(
     )
 
 
-def uncalibrated(study: Study, model: AnyLoss, name: str) -> System:
+def uncalibrated(study: SplitData, model: AnyLoss, name: str) -> System:
     """The softmax as it is, or for a model of the mean, all the mass on the nearest label."""
     scale = study.ratings.scale
     predictions = [
@@ -127,7 +128,7 @@ def _needs_members(method: object) -> bool:
     return isinstance(method, EnsembleWidth) or (belief is not None and _needs_members(belief))
 
 
-def fitted(study: Study, model: AnyLoss, method: Method) -> list[tuple[Method, Logits]]:
+def fitted(study: SplitData, model: AnyLoss, method: Method) -> list[tuple[Method, Logits]]:
     """For each seed, a copy of the method fitted from train and dev alone, and the test logits."""
     dev, test = (study.logits(model, part, _needs_members(method)) for part in ("dev", "test"))
     return [
@@ -136,14 +137,14 @@ def fitted(study: Study, model: AnyLoss, method: Method) -> list[tuple[Method, L
     ]
 
 
-def deployable(study: Study, model: AnyLoss, calibrator: Calibrator, name: str) -> System:
+def deployable(study: SplitData, model: AnyLoss, calibrator: Calibrator, name: str) -> System:
     """A system that needs only the text of a test item."""
     predictions = [one.prediction(logits) for one, logits in fitted(study, model, calibrator)]
     return _system(study, model, name, predictions)
 
 
 def dev_scores(
-    study: Study, model: AnyLoss, candidates: Mapping[str, Calibrator]
+    study: SplitData, model: AnyLoss, candidates: Mapping[str, Calibrator]
 ) -> "pd.Series[float]":
     """Each candidate's cross-validated proper score on dev, averaged over seeds."""
     seeds = study.logits(model, "dev", any(map(_needs_members, candidates.values())))
@@ -153,7 +154,7 @@ def dev_scores(
 
 
 def fitted_oracles(
-    study: Study, model: AnyLoss, oracle: SliceOracle | None = None
+    study: SplitData, model: AnyLoss, oracle: SliceOracle | None = None
 ) -> list[SliceOracle]:
     """A width a slice for each seed, by the published search unless another is given."""
     return [
@@ -164,7 +165,9 @@ def fitted_oracles(
     ]
 
 
-def by_slice(study: Study, model: AnyLoss, name: str, oracle: SliceOracle | None = None) -> System:
+def by_slice(
+    study: SplitData, model: AnyLoss, name: str, oracle: SliceOracle | None = None
+) -> System:
     """The paper's calibration: a width for each test item's own slice, so an oracle."""
     pairs = zip(fitted_oracles(study, model, oracle), study.logits(model, "test"), strict=True)
     predictions = [fitted.prediction(logits, study.slices("test")) for fitted, logits in pairs]

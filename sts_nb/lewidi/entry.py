@@ -57,7 +57,7 @@ class Result:
     facts: dict[str, Any]
 
 
-class Entry:
+class Entrant:
     def __init__(self, dataset: str) -> None:
         self.name, self.study = dataset, Study(Settings.from_parameters({"dataset": dataset}))
         self.ratings, part = self.study.ratings, self.study.split.part
@@ -113,7 +113,7 @@ class Entry:
     @cached_property
     def fine_tunings(self) -> list[Job]:
         if (backbone := self.starts_from) == _LARGEST:
-            backbone = str(self.study.store.model_folder(Entry(_LARGEST).fine_tunings[0]))
+            backbone = str(self.study.store.model_folder(Entrant(_LARGEST).fine_tunings[0]))
         epochs, objectives = _FINE_TUNINGS[self.name]
         recipe = replace(_FINE_TUNING, backbone=backbone, epochs=epochs)
         recipe = replace(recipe, check_every=-(-recipe.steps(len(self.train)) // _DEV_CHECKS))

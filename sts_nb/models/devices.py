@@ -46,6 +46,11 @@ def uses_bf16(device: torch.device, asked: bool = False) -> bool:
     return asked and device.type == "cpu"
 
 
+def has_quick_bf16() -> bool:
+    """Whether this CPU multiplies in bfloat16 itself, and so about three times as fast."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 def describe(device: torch.device, bf16: bool = False) -> str:
     if device.type == "cuda":
         return f"{torch.cuda.get_device_name(device)} ({'bf16' if uses_bf16(device) else 'fp32'})"

@@ -91,7 +91,7 @@ class Sinusoid(Link):
 
 
 class RaterEmbeddings(Link):
-    """Logits for every slot of a roster: the item's own, shifted by each rater's embedding.
+    """Logits for every rater slot: the item's own, shifted by each rater's embedding.
 
     An embedding holds a bias, and tastes that weigh a few traits of the item. It is the rater's own
     part, which is held back where they have few ratings, plus their group's. Slot 0 has none.

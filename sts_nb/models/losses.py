@@ -52,7 +52,7 @@ def agreement_weighted(logits: Tensor, counts: Tensor) -> Tensor:
 def by_rater(logits: Tensor, counts: Tensor, labels: int) -> Tensor:
     """Each slot's cross-entropy on its own ratings, divided by the item's number of ratings.
 
-    Both tensors are items × (slots × labels), as `Roster.targets` lays them out.
+    Both tensors are items × (slots × labels), as `RaterSlots.targets` lays them out.
     """
     log_p = logits.float().unflatten(1, (-1, labels)).log_softmax(dim=2).flatten(1)
     each: Tensor = -(counts * log_p).sum(dim=1) / counts[:, :labels].sum(dim=1)

@@ -11,7 +11,7 @@ from sts_nb.metrics import cross_entropy
 from sts_nb.models import losses
 from sts_nb.models.links import RaterEmbeddings, Sinusoid
 from sts_nb.models.objectives import Objective
-from sts_nb.models.roster import Roster
+from sts_nb.models.rater_slots import RaterSlots
 from sts_nb.ratings import Ratings
 
 
@@ -47,20 +47,20 @@ def _auxiliary(train: Ratings) -> Objective:
 
 
 def _by_rater(name: str, train: Ratings, min_ratings: int | None) -> Objective:
-    labels, roster = len(train.scale), Roster.of(train, name, min_ratings)
+    labels, slots = len(train.scale), RaterSlots.of(train, name, min_ratings)
 
     def monitor(logits: Floats, dev: Ratings) -> float:
-        return _cross_entropy(roster.panel_logits(logits, dev), dev)
+        return _cross_entropy(slots.panel_logits(logits, dev), dev)
 
     def embeddings(outputs: int) -> RaterEmbeddings:
-        return RaterEmbeddings.start(outputs, roster.sizes, roster.groups)
+        return RaterEmbeddings.start(outputs, slots.sizes, slots.groups)
 
     return Objective(
-        labels * len(roster),
+        labels * len(slots),
         partial(losses.by_rater, labels=labels),
         embeddings if name == "rater-embeddings" else None,
         "cross-entropy",
         monitor,
-        targets=roster.targets,
-        separate_heads=len(roster) if name == "rater-models" else 1,
+        targets=slots.targets,
+        separate_heads=len(slots) if name == "rater-models" else 1,
     )

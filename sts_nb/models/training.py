@@ -14,15 +14,14 @@ from torch import Tensor
 
 from sts_nb.arrays import Ints
 from sts_nb.errors import StsNbError
-from sts_nb.models.buckets import Buckets
 from sts_nb.models.checkpoints import Checkpoints, History
 from sts_nb.models.devices import rows_of
 from sts_nb.models.head import Head
 from sts_nb.models.network import Network
 from sts_nb.models.objectives import Objective
 from sts_nb.models.pace import TIMED_STEPS, SaveClock, forecast
+from sts_nb.models.processes import Processes
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.team import Team
 from sts_nb.progress import notify, progress_bar
 from sts_nb.ratings import Ratings
 
@@ -62,16 +61,12 @@ def add_gradients(
     items: Sequence[Any],
     counts: Tensor,
     batch_size: int,
-    buckets: Buckets | None = None,
 ) -> Tensor:
     """Add these items' part of a batch's mean-loss gradient, and return their part of that loss."""
     network.model.train()
-    total, left = torch.zeros((), device=network.device), len(items)
+    total = torch.zeros((), device=network.device)
     for positions, logits in network.forward(items):
         loss = objective.loss(logits, rows_of(counts, positions)).sum() / batch_size
-        left -= len(positions)
-        if buckets and not left:
-            buckets.expect(loss)
         loss.backward()
         total += loss.detach()
     return total
@@ -88,7 +83,7 @@ class Trainer:
     objective: Objective
     recipe: Recipe
     seed: int
-    team: Team
+    processes: Processes
 
     def fit(
         self,
@@ -104,16 +99,15 @@ class Trainer:
         The leader gets the best weights. After the first steps, it says how long this many runs
         like it will take.
         """
-        recipe, team = self.recipe, self.team
+        recipe, processes = self.recipe, self.processes
         torch.manual_seed(self.seed)
         network = start()
         optimizer = make_optimizer(network.model, recipe)
-        buckets = Buckets(network.parameters()) if team.size > 1 else None
         checkpoints = Checkpoints(workspace, network.model, optimizer)
         history = checkpoints.resume()
         items, dev_items = network.prepare(train.texts), network.prepare(dev.texts)
         targets = np.asarray(self.objective.targets(train))
-        counts = torch.tensor(targets, dtype=torch.float32, device=team.device)
+        counts = torch.tensor(targets, dtype=torch.float32, device=processes.device)
         steps, check_steps = recipe.steps(len(train)), recipe.check_steps(len(train))
         unread: list[Tensor] = []  # Reading a loss makes Python wait for the device.
         timed: list[float] = []  # The first steps' seconds. The very first also sets things up.
@@ -126,15 +120,15 @@ class Trainer:
             unread.clear()
             history.seconds = time.monotonic() - began
 
-        with progress_bar(title, steps, "step", history.step, not team.is_leader) as bar:
+        with progress_bar(title, steps, "step", history.step, not processes.is_leader) as bar:
             for step in range(history.step, steps):
                 if history.checks_without_gain >= recipe.patience:
                     break
                 for group in optimizer.param_groups:
                     group["lr"] = group["boost"] * learning_rate_at(step, steps, recipe)
                 step_began = time.monotonic()
-                unread.append(self.update(network, optimizer, items, counts, step, buckets))
-                if runs_to_forecast and team.is_leader and len(timed) <= TIMED_STEPS:
+                unread.append(self.update(network, optimizer, items, counts, step))
+                if runs_to_forecast and processes.is_leader and len(timed) <= TIMED_STEPS:
                     catch_up()
                     timed.append(time.monotonic() - step_began)
                     if len(timed) > TIMED_STEPS:
@@ -145,16 +139,16 @@ class Trainer:
                     catch_up()
                     figure = self._check(network, dev_items, dev, history)
                     bar.set_postfix_str(f"dev {self.objective.monitor_name} {figure:.4f}", False)
-                    if team.is_leader and history.best_step == history.step:
+                    if processes.is_leader and history.best_step == history.step:
                         checkpoints.keep_as_best(history.step)
-                if team.is_leader and clock.is_due:
+                if processes.is_leader and clock.is_due:
                     catch_up()
                     with clock.saving():
                         checkpoints.save(history)
                 bar.update()
         catch_up()
         optimizer.zero_grad()
-        if team.is_leader:
+        if processes.is_leader:
             checkpoints.restore_best(history)
         return network, history
 
@@ -179,34 +173,38 @@ class Trainer:
         items: Sequence[Any],
         counts: Tensor,
         step: int,
-        buckets: Buckets | None = None,
     ) -> Tensor:
         """Take one optimiser step on the batch with this number, and return its loss.
 
         Nothing here reads from the device, so Python can run ahead of it.
         """
-        team, batch = self.team, self._batch(step, len(items))
+        processes, batch = self.processes, self._batch(step, len(items))
         # Dealing the items out by length gives each process about the same number of tokens.
         by_length = batch[np.argsort(network.lengths([items[i] for i in batch]), kind="stable")]
-        mine = by_length[team.rank :: team.size]
-        torch.manual_seed(np.random.SeedSequence([self.seed, step, team.rank]).generate_state(1)[0])
+        mine = by_length[processes.rank :: processes.size]
+        torch.manual_seed(
+            np.random.SeedSequence([self.seed, step, processes.rank]).generate_state(1)[0]
+        )
         optimizer.zero_grad(set_to_none=False)
         chosen, targets = [items[i] for i in mine], rows_of(counts, mine)
-        share = add_gradients(network, self.objective, chosen, targets, len(batch), buckets)
-        if buckets:
-            buckets.finish()
+        share = add_gradients(network, self.objective, chosen, targets, len(batch))
+        processes.add_up_gradients(network.parameters())
         if self.recipe.clip_norm:  # By now every process holds the whole batch's gradient.
             torch.nn.utils.clip_grad_norm_(network.parameters(), self.recipe.clip_norm)
         optimizer.step()
-        return team.add_up(share)
+        return processes.add_up(share)
 
     def _check(
         self, network: Network, items: Sequence[Any], dev: Ratings, history: History
     ) -> float:
-        team, objective = self.team, self.objective
+        processes, objective = self.processes, self.objective
         shares = np.zeros((len(dev), objective.outputs), dtype=np.float32)
-        shares[team.rank :: team.size] = network.predict(items[team.rank :: team.size])
-        logits = team.add_up(torch.from_numpy(shares).to(team.device)).cpu().double().numpy()
+        shares[processes.rank :: processes.size] = network.predict(
+            items[processes.rank :: processes.size]
+        )
+        logits = (
+            processes.add_up(torch.from_numpy(shares).to(processes.device)).cpu().double().numpy()
+        )
         self._require_finite(bool(np.isfinite(logits).all()), history.step)
         loss = float(objective.losses(logits, objective.targets(dev)).mean())
         self._require_finite(math.isfinite(loss), history.step)

@@ -1,6 +1,14 @@
 """The book's figures. Each takes the title that states its point, and returns a Picture."""
 
-from sts_nb.plots.diagrams import Arrow, Box, diagram
+from sts_nb.plots.diagrams import (
+    Arrow,
+    Box,
+    cross_encoder,
+    diagram,
+    frozen_encoder,
+    rater_models,
+    slice_leak,
+)
 from sts_nb.plots.ratings import (
     agreement_histogram,
     distributions,
@@ -19,10 +27,12 @@ __all__ = [
     "Estimate",
     "Picture",
     "agreement_histogram",
+    "cross_encoder",
     "diagram",
     "distributions",
     "estimates",
     "figure",
+    "frozen_encoder",
     "gaps",
     "heatmap",
     "histograms",
@@ -30,5 +40,7 @@ __all__ = [
     "label_ticks",
     "learning_curves",
     "majority_shares",
+    "rater_models",
+    "slice_leak",
     "spread_by_mean",
 ]

@@ -20,9 +20,11 @@ from nbclient.exceptions import DeadKernelError
 
 from sts_nb.errors import StsNbError
 from sts_nb.progress import notify
+from sts_nb.publish.page import NEEDS_DATA
 from sts_nb.publish.parameters import filled_in
 
 KERNELS = 2
+CLAIMS = "claims"  # The tag of a cell that checks the text, and is then taken out.
 _SCRAP = "application/scrapbook"
 
 
@@ -111,7 +113,7 @@ def _kernel() -> Iterator[_Kernel]:
 
 
 def _execute(source: Path, target: Path, parameters: Mapping[str, object], kernel: _Kernel) -> None:
-    """Run a notebook into `target`. Any cell that fails, or exits, is an error that names it."""
+    """Run a notebook into `target`. Only a lack of data may stop it short of its end."""
     notebook = nbformat.read(source, as_version=4)
     # Not injected: a reader who downloads the chapter gets one cell, which they can edit.
     for cell in notebook.cells:
@@ -130,13 +132,21 @@ def _execute(source: Path, target: Path, parameters: Mapping[str, object], kerne
         ) from None
     notebook = nbformat.read(target, as_version=4)
     for number, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):
+        if any(NEEDS_DATA in out.get("data", {}).get("text/markdown", "") for out in cell.outputs):
+            cell.outputs = [out for out in cell.outputs if out.get("ename") != "SystemExit"]
         for output in cell.outputs:
+            if output.output_type == "error" and CLAIMS in cell.metadata.get("tags", []):
+                raise StsNbError(
+                    f"The results of {source.name} don't bear out its text ({output.ename}: "
+                    f"{output.evalue}). Correct the text, and notebooks/checks/{source.stem}.py."
+                )
             if output.output_type == "error":
                 raise StsNbError(
                     f"{source.name} failed in code cell {number}, which starts "
                     f"`{cell.source.splitlines()[0]}`: {output.ename}: {output.evalue}"
                 )
         _ready_for_page(cell)
+    notebook.cells = [c for c in notebook.cells if CLAIMS not in c.metadata.get("tags", [])]
     for part in (notebook, *notebook.cells):
         del part.metadata["papermill"]  # Times, and paths on the machine that built it.
     nbformat.write(notebook, target)

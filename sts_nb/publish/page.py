@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from IPython.core.getipython import get_ipython
 from IPython.display import HTML, Markdown, display
 
 from sts_nb.datasets import CONTENT_WARNING
 from sts_nb.experiments.settings import Settings
 from sts_nb.experiments.study import TRAINED_MODELS, Study
+from sts_nb.experiments.systems import System
 from sts_nb.formatting import escape
 from sts_nb.models.loss_names import in_words
-from sts_nb.publish.keeping import keep
 from sts_nb.publish.parameters import parameters_in
 from sts_nb.publish.table import Table, as_html
+from sts_nb.workflows.notebook_results import SCRAP, to_document
 
 __all__ = ["Table", "bullets", "keep", "open_study", "say"]
 
+NEEDS_DATA = "The rest of this chapter needs data that this build lacks"
 _BOX = "border-left: 4px solid #E69F00; background: #E69F0022; padding: 0.5em 1em"
 
 
@@ -51,3 +54,19 @@ def say(*sentences: str) -> None:
 def bullets(points: Iterable[str]) -> None:
     if lines := [f"- {escape(point)}" for point in points]:
         display(Markdown("\n".join(lines)))
+
+
+def keep(study: Study, /, *systems: System, **figures: object) -> None:
+    """Save the parameters and these results in the notebook, unseen, for `sts-nb compare`.
+
+    Args:
+        study: What `open_study` gave.
+        systems: Each is later compared with the system of its name in another notebook.
+        figures: Numbers to list beside them, such as `alpha=0.74`. A mapping or a Series of
+            numbers gives one figure for each entry.
+    """
+    document = to_document(study.settings, study.warning, systems, figures)
+    if hasattr(get_ipython(), "kernel"):  # A chapter run as a script has no notebook to save in.
+        import scrapbook
+
+        scrapbook.glue(SCRAP, document, "json")

@@ -1,156 +1,55 @@
-"""A notebook's parameters cell: reading what was typed or injected there, and filling it in.
+"""A notebook's parameters: reading them from its variables, and filling in their cell."""
 
-A running kernel knows no cell's tags, only the sources that it has run, which IPython keeps in
-`In`. The parameters cell is the one that sets `profile`. The parameters are what is set from there
-up to the call of `open_study`, so a later variable named `loss` or `labels` is just a variable.
-"""
-
-import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from sts_nb.errors import StsNbError, check_choice
-from sts_nb.experiments.settings import PARAMETERS, PROFILES
+from sts_nb.errors import StsNbError
+from sts_nb.experiments.settings import PARAMETERS
 from sts_nb.progress import notify
 
-_INJECTED_CELL = "# Parameters\n"
-_NEAR = 0.7
+_NEAR = 0.8
 _OTHER_NAMES = {
     "lr": "learning_rate",
     "model": "backbone",
     "data": "dataset",
     "batch": "batch_size",
 }
-# Each value, by its cell's number and source and its name, in case the chapter reuses that name.
-_as_set: dict[tuple[int, str, str], object] = {}
+_LAST_READ = "_sts_nb_parameters"
 
 
 def parameters_in(namespace: Mapping[str, Any]) -> dict[str, object]:
-    """The parameters of the notebook or script whose `globals()` these are."""
-    history: Sequence[str] = namespace.get("In", [])
-    cells = [_statements(source) for source in history]
-    starts = [
-        n for n, cell in enumerate(cells) if _is_parameters(cell) and not _is_injected(history[n])
-    ]
-    if not starts:
-        plain = (str, int, float, list, tuple)
-        _check_spelling({name for name, value in namespace.items() if isinstance(value, plain)})
-        _check_injected(history, set())
-        return {name: namespace[name] for name in PARAMETERS if name in namespace}
-    opening = _opening(history, cells, starts)
-    setters = {
-        name: (n, statement) for n, statement in opening for name in _names_set_by(statement)
-    }
-    used = {name for _, statement in opening for name in _names(statement, ast.Load)}
-    own = set(_names_set_by(*cells[starts[-1]]))
-    _check_injected([history[n] for n in {n for n, _ in opening}], own)
-    _check_spelling(set(setters) - used)
-    # The last cell is the one now running, and has got no further than `open_study`.
-    last_set = {name: n for n, cell in enumerate(cells[:-1]) for name in _names_set_by(*cell)}
-    reused = [
-        name for name in PARAMETERS if last_set.get(name, 0) > setters.get(name, starts[-1:])[0]
-    ]
-    if reused:
-        notify(f"Set outside the parameters cell, and so not parameters: {', '.join(reused)}.")
-    return {
-        name: _value(namespace, (n, history[n], name), statement, name in reused)
-        for name, (n, statement) in setters.items()
-        if name in PARAMETERS
-    }
+    """The variables that have a parameter's name, from a notebook's or a script's `globals()`.
 
-
-def _statements(source: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(source).body
-    except SyntaxError:  # The history holds cells that never ran, too.
-        return []
-
-
-def _is_injected(source: str) -> bool:
-    return source.startswith(_INJECTED_CELL)
-
-
-def _is_parameters(cell: list[ast.stmt]) -> bool:
-    setters = {name: statement for statement in cell for name in _names_set_by(statement)}
-    return "profile" in setters and (
-        "dataset" in setters or any(repr(p) in ast.unparse(setters["profile"]) for p in PROFILES)
-    )
-
-
-def _opening(
-    history: Sequence[str], cells: list[list[ast.stmt]], starts: list[int]
-) -> list[tuple[int, ast.stmt]]:
-    """The statements from the last parameters cell up to `open_study`, with their cells' numbers.
-
-    A cell that has ever run after `open_study` is the chapter's, whenever it is run again.
+    At first they hold little but the parameters, so a near miss is a slip. Later they hold the
+    reader's work too, so each reading says what has changed since the last.
     """
-    opening: list[tuple[int, ast.stmt]] = []
-    is_open, later = False, set()
-    for n, cell in enumerate(cells):
-        calls = ["open_study" in _names(statement, ast.Load) for statement in cell]
-        if n in starts:
-            opening, is_open = [], False
-        if is_open and not any(calls):
-            later.add(history[n])
-        elif not is_open and (n in starts or history[n] not in later):
-            opening += [(n, one) for one in cell[: [*calls, True].index(True)]]
-            is_open = any(calls)
-    return opening
+    given = {name: namespace[name] for name in PARAMETERS if name in namespace}
+    last = namespace.get(_LAST_READ)
+    if isinstance(namespace, dict):
+        namespace[_LAST_READ] = given
+    if last is None:
+        _check_spelling(namespace)
+    elif changed := [name for name in PARAMETERS if repr(given.get(name)) != repr(last.get(name))]:
+        notify(f"Parameters changed since this cell last ran: {', '.join(changed)}.")
+    return given
 
 
-def _names(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
-
-
-def _names_set_by(*nodes: ast.AST) -> Iterator[str]:
-    """Global variables only, so not those within a function or a comprehension."""
-    for node in nodes:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif isinstance(node, ast.alias) and node.asname:
-            yield node.asname
-        elif not isinstance(node, ast.comprehension):
-            yield from _names_set_by(*ast.iter_child_nodes(node))
-
-
-def _value(
-    namespace: Mapping[str, Any], key: tuple[int, str, str], statement: ast.stmt, is_reused: bool
-) -> object:
-    name = key[-1]
-    if not is_reused:
-        _as_set[key] = namespace.get(name)
-    if key in _as_set:
-        return _as_set[key]
-    match statement:
-        case ast.Assign(targets=[ast.Name()], value=value):
-            with suppress(ValueError, TypeError):
-                return ast.literal_eval(value)
-    raise StsNbError(
-        f"A later cell has reused the name {name}. Run the parameters cell again, then this one."
-    )
-
-
-def _check_injected(sources: Sequence[str], own: set[str]) -> None:
-    """papermill only warns of a name that nothing knows."""
-    for source in filter(_is_injected, sources):
-        for name in sorted(_names(ast.parse(source), ast.Store) - own):
-            check_choice("parameter", name, PARAMETERS)
-
-
-def _check_spelling(names: set[str]) -> None:
-    for name in sorted(names - set(PARAMETERS)):
+def _check_spelling(namespace: Mapping[str, Any]) -> None:
+    for name, value in namespace.items():
+        if name in PARAMETERS or name.startswith("_"):
+            continue
         near = get_close_matches(name.lower(), PARAMETERS, 1, _NEAR)
-        if not name.startswith("_") and (meant := _OTHER_NAMES.get(name) or "".join(near)):
+        meant = _OTHER_NAMES.get(name) or "".join(near)
+        is_own_function = getattr(value, "__module__", "") == "__main__"
+        is_a_setting = isinstance(value, str | int | float | list | tuple) or is_own_function
+        if meant and is_a_setting and namespace.get(meant) is None:
             raise StsNbError(
-                f"Unknown parameter {name!r}. Did you mean {meant!r}? Correct it, or start a "
-                "variable of your own with an underscore, and run the parameters cell again."
+                f"Unknown parameter {name!r}. Did you mean {meant!r}? Correct it. If it is a "
+                "variable of your own, run this cell again, or start its name with an underscore."
             )
 
 

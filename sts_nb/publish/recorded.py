@@ -1,7 +1,10 @@
-"""What a chapter on recorded runs puts on its page when its data or its settings aren't ours."""
+"""What a chapter on recorded runs puts on its page when its data can't be had."""
 
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
+from typing import NoReturn
 
 import pandas as pd
 from IPython.core.getipython import get_ipython
@@ -12,7 +15,7 @@ from sts_nb.datasets import DataUnavailableError, sample
 from sts_nb.experiments.study import Study
 from sts_nb.formatting import figure, marked
 from sts_nb.metrics.evaluation import METRICS
-from sts_nb.publish.page import say
+from sts_nb.publish.page import NEEDS_DATA, say
 from sts_nb.publish.table import Table
 from sts_nb.ratings import Ratings
 from sts_nb.recorded import Recorded
@@ -20,7 +23,6 @@ from sts_nb.recorded.reader import listing
 from sts_nb.workflows.results import stored_scores
 
 RECORDED = "recorded, so the parameters of training change nothing here"
-NO_LONGER_TRUE = "The text was written for other settings. With these, it doesn't hold that"
 _SHOWN = ("rps", "cross_entropy", "emd_paper", "spearman", "brier", "js_distance")
 
 
@@ -28,16 +30,14 @@ def open_records(study: Study, name: str, *others: str) -> Recorded:
     """A collection of records, scored with the study's number of resamples.
 
     If its data can't be had, or that of the `others` that the chapter will open, their stored
-    scores are shown, and the notebook's later cells are skipped.
+    scores are shown, and the notebook stops.
     """
     try:
         if study.ratings.name == sample.NAME and not study.settings.dataset:
             raise DataUnavailableError("Soft-STS-15 couldn't be had.")  # Don't wait for it again.
         runs, *_ = (_with_its_data(one, study.settings.resamples) for one in (name, *others))
     except DataUnavailableError as error:
-        _skip_the_rest(study, error)
-        display(*map(stored_table, (name, *others)))
-        return Recorded(study.settings, study.ratings, name=name)
+        _stop(study, error, *map(stored_table, (name, *others)))
     return runs
 
 
@@ -50,22 +50,21 @@ def _with_its_data(name: str, resamples: int) -> Recorded:
 
 
 def load_or_skip(study: Study, *names: str) -> list[Ratings]:
-    """These named data sets. If one can't be had, the notebook's later cells are skipped."""
+    """These named data sets. If one can't be had, the notebook stops."""
     try:
         return [datasets.load(name) for name in names]
     except DataUnavailableError as error:
-        _skip_the_rest(study, error)
-        return [sample.load()] * len(names)
+        _stop(study, error)
 
 
-def _skip_the_rest(study: Study, error: DataUnavailableError) -> None:
-    if study.settings.require_data or (shell := get_ipython()) is None:
+def _stop(study: Study, error: DataUnavailableError, *instead: Table) -> NoReturn:
+    """End a run of all the cells, in the one way that papermill doesn't count as a failure."""
+    if study.settings.require_data or get_ipython() is None:
         raise error
-    say(
-        f"The rest of this chapter needs data that this build doesn't have. {error}",
-        "The cells below are skipped until the kernel restarts.",
-    )
-    shell.input_transformers_cleanup.append(lambda _: [])
+    say(f"{NEEDS_DATA}. {error}")
+    display(*instead)
+    warnings.filterwarnings("ignore", "To exit: use")
+    raise SystemExit from None
 
 
 def stored_table(collection: str) -> Table:
@@ -82,13 +81,8 @@ def stored_table(collection: str) -> Table:
 
 
 def holds(claim: str, check: Callable[[], object]) -> None:
-    """Check a result that the prose states, and say so on the page if it has changed.
-
-    A reader who swaps a run gets that note and no error. The tests allow no such note in the book.
-    """
-    try:
-        is_true = bool(check())
-    except LookupError:
-        is_true = False
-    if not is_true:
-        say(f"{NO_LONGER_TRUE} {claim}.")
+    """For readers' copies of earlier chapters, which check their own claims."""
+    with suppress(LookupError):
+        if check():
+            return
+    say(f"The text was written for other settings. With these, it doesn't hold that {claim}.")

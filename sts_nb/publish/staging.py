@@ -13,10 +13,12 @@ import nbformat
 import yaml
 
 from sts_nb.datasets import sample, soft_sts_15
+from sts_nb.experiments.settings import Settings
 from sts_nb.experiments.study import Study
 from sts_nb.formatting import escape
 from sts_nb.progress import notify
 from sts_nb.publish import landing
+from sts_nb.publish.execution import CLAIMS
 from sts_nb.publish.parameters import filled_in
 from sts_nb.publish.table import as_html
 from sts_nb.sources import sources
@@ -67,6 +69,9 @@ def lay_out(study: Study, stage: Path) -> list[Path]:
     pages = [page["file"] for part in contents["parts"] for page in part["chapters"]]
     chapters = [Path(f"{page}.ipynb") for page in pages if page.startswith("notebooks/")]
     left_out = {*[_ASIDE] * (not is_ours), *[_NEEDS_ORDER] * (not ratings.scale.is_ordered)}
+    # The text's claims are about its own data, and its verdicts rest on the number of resamples.
+    usual = Settings.from_parameters({"profile": study.settings.profile})
+    has_usual_resamples = study.settings.resamples == usual.resamples
     for chapter in chapters:
         notebook = nbformat.read(sources() / chapter, as_version=4)
         notebook.cells = [
@@ -77,6 +82,10 @@ def lay_out(study: Study, stage: Path) -> list[Path]:
                 cell.source = without_dead_links(cell.source, pages)
             if "install" in cell.metadata.get("tags", []) and "repository_url" in theme:
                 cell.source = filled_in(cell.source, {"_repository": theme["repository_url"]})
+        checks = sources() / "notebooks" / "checks" / f"{chapter.stem}.py"
+        if study.is_soft_sts and has_usual_resamples and checks.exists():
+            code = checks.read_text(encoding="utf-8")
+            notebook.cells.append(nbformat.v4.new_code_cell(code, metadata={"tags": [CLAIMS]}))
         nbformat.write(notebook, stage / chapter)
     return chapters
 

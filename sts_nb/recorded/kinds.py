@@ -13,6 +13,7 @@ from sts_nb.calibration import Calibrator, GlobalWidth, LabelRegression
 from sts_nb.datasets import usts
 from sts_nb.experiments.runs import Job
 from sts_nb.experiments.settings import PAPER_SEEDS, Settings
+from sts_nb.experiments.split_data import SplitData
 from sts_nb.experiments.study import Study
 from sts_nb.models.recipe import Recipe
 from sts_nb.ratings import Ratings
@@ -72,7 +73,7 @@ class Contender(Entry):
     recipe: Recipe
     budget: tuple[int, int] | None = None
 
-    def split(self, study: Study, seed: int) -> Split:
+    def split(self, study: SplitData, seed: int) -> Split:
         """A budget pays for dev too. It is drawn from the data's dev part, which is like test."""
         if self.budget is None:
             return study.split

@@ -13,7 +13,7 @@ from sts_nb.arrays import Floats
 from sts_nb.datasets import lewidi
 from sts_nb.experiments.runs import Job
 from sts_nb.experiments.study import Study
-from sts_nb.models.roster import FEWEST_RATINGS, Roster
+from sts_nb.models.rater_slots import FEWEST_RATINGS, RaterSlots
 from sts_nb.ratings import Ratings, joined
 from sts_nb.recorded.kinds import Contender
 
@@ -27,7 +27,7 @@ class Method(Contender):
     def logits(self, study: Study, job: Job, items: Ratings) -> Floats:
         raw = super().logits(study, job, items)
         if self.loss in FEWEST_RATINGS:
-            return Roster.of(job.split.train, self.loss).panel_logits(raw, items)
+            return RaterSlots.of(job.split.train, self.loss).panel_logits(raw, items)
         return raw[:, : len(items.scale)]  # Any further outputs were only for training.
 
 

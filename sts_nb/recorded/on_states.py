@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.linear_model import RidgeCV
 
 from sts_nb import datasets
 from sts_nb.agreement import split
@@ -13,10 +14,10 @@ from sts_nb.datasets import usts
 from sts_nb.experiments.states import StateCache
 from sts_nb.experiments.study import Study
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.ridge import Ridge
 from sts_nb.ratings import Ratings, Texts, joined
 from sts_nb.recorded.kinds import Entry
 
+PENALTIES = tuple(2.0**power for power in range(-5, 7))
 _SMALLEST = 1e-3  # A regression may predict a share below 0, which has no logarithm.
 
 
@@ -78,11 +79,19 @@ class RidgeHead(OnStates):
             if self.target == "vote":
                 is_top = shares == shares.max(axis=1, keepdims=True)
                 shares = is_top / is_top.sum(axis=1, keepdims=True)
-            ridge = Ridge.fit(_flat(states, train.texts), shares**power)
-            found.append(np.log(ridge.predict(new).clip(min=_SMALLEST**power)) / power)
-            penalties.append(ridge.penalty)
+            ridge, centre, spread = fit_ridge(_flat(states, train.texts), shares**power)
+            predicted = ridge.predict((new - centre) / spread)
+            found.append(np.log(predicted.clip(min=_SMALLEST**power)) / power)
+            penalties.append(float(ridge.alpha_))
         facts = {"objective": f"ridge on the {self.target}", "seeds": list(self.seeds)}
         return np.array(found), facts | {"penalties": penalties, "train_items": len(train)}
+
+
+def fit_ridge(inputs: Floats, targets: Floats) -> tuple[RidgeCV, Floats, Floats]:
+    """With the centre and spread that give inputs unit length, so one range of penalties serves."""
+    centre = inputs.mean(axis=0, dtype=float)
+    spread = np.maximum(inputs.std(axis=0, dtype=float), 1e-6) * inputs.shape[1] ** 0.5
+    return RidgeCV(PENALTIES).fit((inputs - centre) / spread, targets), centre, spread
 
 
 def _flat(states: StateCache, texts: Texts) -> Any:

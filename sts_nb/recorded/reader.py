@@ -17,7 +17,7 @@ from sts_nb.arrays import Floats
 from sts_nb.calibration import Calibrator, EmdDecision, LabelRegression, Logits
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.experiments import systems
-from sts_nb.experiments.study import Study
+from sts_nb.experiments.split_data import SplitData
 from sts_nb.experiments.systems import System
 from sts_nb.files import read_document
 from sts_nb.models.loss_names import AnyLoss
@@ -82,8 +82,8 @@ def dev_ids(splits: list[Split]) -> list[str]:
 
 
 @dataclass(eq=False, repr=False)
-class Recorded(Study):
-    """A study whose models are one collection's records, so that nothing is trained.
+class Recorded(SplitData):
+    """One collection's records, with their data. Nothing is trained.
 
     `roles` may name the records that play the paper's `hard` and `soft`.
     """

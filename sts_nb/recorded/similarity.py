@@ -16,7 +16,7 @@ from sts_nb.datasets import soft_sts_15, sts3k
 from sts_nb.datasets.minimal_pairs import load_suite
 from sts_nb.experiments.aligned_runs import AlignedRun, Blueprint
 from sts_nb.experiments.backbones import find_backbone
-from sts_nb.experiments.blends import lowered, rescaled
+from sts_nb.experiments.pooled_pairs import lowered, rescaled
 from sts_nb.experiments.settings import PROFILES
 from sts_nb.experiments.states import StateCache
 from sts_nb.experiments.store import RunStore

@@ -19,7 +19,7 @@ from sts_nb.experiments.states import StateCache
 from sts_nb.experiments.store import RunStore
 from sts_nb.experiments.study import Study
 from sts_nb.files import update_folder, write_document
-from sts_nb.lewidi.entry import Entry
+from sts_nb.lewidi.entry import Entrant
 from sts_nb.metrics import rps
 from sts_nb.progress import notify
 from sts_nb.recorded.catalogue import CATALOGUE, MAIN
@@ -234,7 +234,7 @@ def _from_states(entry: OnStates, study: Study) -> _Made:
 
 
 def _entered(kind: TaskEntry, dataset: str) -> _Made:
-    entry = Entry(dataset)
+    entry = Entrant(dataset)
     runs = [_training_facts(entry.study.store, [job]) for job in entry.fine_tunings]
     for run in runs:  # A folder in the run store would mean nothing on another machine.
         run["backbone"] = run["recipe"]["backbone"] = entry.starts_from

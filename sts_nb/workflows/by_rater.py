@@ -15,7 +15,7 @@ from sts_nb.experiments.runs import Job
 from sts_nb.experiments.store import RunStore
 from sts_nb.experiments.study import Study
 from sts_nb.metrics import Difference, cross_entropy, rps
-from sts_nb.models.roster import Roster
+from sts_nb.models.rater_slots import RaterSlots
 from sts_nb.progress import notify
 from sts_nb.ratings import Ratings
 from sts_nb.workflows.common import Report
@@ -32,7 +32,7 @@ _HELD_OUT_SHARE = 0.2
 def suited_to_raters(study: Study, loss: str, given: Mapping[str, object]) -> Study:
     """The study with what this method needs, where the user's parameters leave it open."""
     train, recipe = study.split.train, study.settings.recipe
-    sizes = np.sort(Roster.of(train, loss, 1).sizes)[::-1]
+    sizes = np.sort(RaterSlots.of(train, loss, 1).sizes)[::-1]
     room = min(_MOST_RATERS, _MOST_COUNTS // train.counts.size)
     fewest = recipe.min_ratings or max(_FEWEST_RATINGS[loss], sizes[room:].max(initial=0) + 1)
     if len(sizes) < 2 or sizes[0] < fewest:
@@ -60,22 +60,22 @@ def on_dev(store: RunStore, job: Job) -> dict[str, tuple[Logits, Ratings]]:
 def _by_rating(store: RunStore, job: Job, ratings: Ratings) -> tuple[Logits, Ratings]:
     """Each rating as an item of its own, with the job's logits for whoever gave it."""
     logits, size = store.logits(job, ratings.texts), len(ratings.item)
-    if roster := job.roster:
-        logits = roster.by_slot(logits)[ratings.item, roster.slots(ratings)]
+    if slots := job.slots:
+        logits = slots.by_slot(logits)[ratings.item, slots.slots(ratings)]
     else:
         logits = logits[ratings.item]
     items = pd.DataFrame(index=pd.RangeIndex(size).astype(str))
     return Logits(logits), Ratings(ratings.scale, items, np.arange(size), ratings.label)
 
 
-def did_ids_help(store: RunStore, job: Job, roster: Roster) -> Report:
+def did_ids_help(store: RunStore, job: Job, slots: RaterSlots) -> Report:
     """The model against the same recipe with no ids, on each test rating.
 
     Where test has too few strangers, both are trained again with some raters left out, since the
     ids could only be seen to harm a stranger by having one.
     """
     split, test = job.split, job.split.test
-    is_stranger, rival = roster.slots(test) == 0, job
+    is_stranger, rival = slots.slots(test) == 0, job
     notify("Training again without the raters' ids, to see whether they help.")
     known = _compared(store, job, ~is_stranger, "rater")
     if is_held_out := len(np.unique(test.item[is_stranger])) < _FEWEST_ITEMS:

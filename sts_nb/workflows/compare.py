@@ -6,7 +6,7 @@ from pathlib import Path
 from sts_nb.errors import StsNbError
 from sts_nb.experiments.systems import System
 from sts_nb.workflows.common import Report, plain
-from sts_nb.workflows.kept import Kept, read_kept
+from sts_nb.workflows.notebook_results import NotebookResults, read_results
 from sts_nb.workflows.score import summary
 
 
@@ -17,7 +17,7 @@ def compare_report(*notebooks: str | Path) -> Report:
     """
     if len(notebooks) < 2:
         raise StsNbError("Give at least two executed notebooks. The first is the reference.")
-    first, *others = every = [read_kept(Path(path)) for path in notebooks]
+    first, *others = every = [read_results(Path(path)) for path in notebooks]
     names = dict.fromkeys(name for one in every for name in one.parameters)
     differing = [
         name
@@ -46,7 +46,9 @@ def compare_report(*notebooks: str | Path) -> Report:
     return result
 
 
-def _paired(ours: Kept, first: Kept, notes: list[str]) -> list[tuple[System, System | None]]:
+def _paired(
+    ours: NotebookResults, first: NotebookResults, notes: list[str]
+) -> list[tuple[System, System | None]]:
     """Each system with its rival in the first notebook, and scored by that rival's scorer."""
     if bool(ours.systems) != bool(first.systems) or not (
         ours.systems or set(ours.figures) & set(first.figures)
@@ -77,7 +79,7 @@ def _paired(ours: Kept, first: Kept, notes: list[str]) -> list[tuple[System, Sys
     return pairs
 
 
-def _rivals(ours: Kept, first: Kept) -> dict[System, System]:
+def _rivals(ours: NotebookResults, first: NotebookResults) -> dict[System, System]:
     """By name. The systems left over pair in order, if there are as many on each side."""
     free, rivals = list(first.systems), {}
     for system in ours.systems:
@@ -93,7 +95,7 @@ def _rivals(ours: Kept, first: Kept) -> dict[System, System]:
     return rivals
 
 
-def _other_items(system: System, ours: Kept, first: Kept) -> StsNbError:
+def _other_items(system: System, ours: NotebookResults, first: NotebookResults) -> StsNbError:
     theirs = next((one for one in first.systems if one.name == system.name), first.systems[0])
     sizes = (f"{len(one.scorer.gold):,} of {one.scorer.gold.name}" for one in (system, theirs))
     return StsNbError(

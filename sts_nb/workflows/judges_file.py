@@ -13,7 +13,7 @@ from sts_nb import datasets
 from sts_nb.arrays import Floats, Ints
 from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.predictions import RENAMED, probability_columns, read_number
-from sts_nb.datasets.readers import Table, open_table
+from sts_nb.datasets.readers import RawTable, open_table
 from sts_nb.datasets.readers.names import ITEM, recognised
 from sts_nb.datasets.readers.read import QUESTION
 from sts_nb.errors import StsNbError
@@ -147,7 +147,7 @@ def _predictions(
 
 
 def _read_shares(
-    table: Table, prefix: str, scale: Scale, keys: Sequence[str]
+    table: RawTable, prefix: str, scale: Scale, keys: Sequence[str]
 ) -> tuple[list[str], Floats]:
     names, wanted = table.columns, [prefix + name for name in probability_columns(scale)]
     found = [name for name in names if re.fullmatch(rf"{prefix}p\d+", name)]

@@ -1,176 +1,155 @@
-"""A trained and calibrated model in a folder, and its predictions for new text."""
+"""A model of how people rate text, in scikit-learn's manner."""
 
+import shutil
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from textwrap import shorten
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from sts_nb.arrays import Bools, Floats, Ints
-from sts_nb.calibration import (
-    Calibrator,
-    ConformalIntervals,
-    ConformalSets,
-    Logits,
-    load_calibration,
-    save_calibration,
-)
-from sts_nb.datasets.predictions import label_columns, prediction_table
-from sts_nb.errors import StsNbError, suggest
-from sts_nb.experiments.backbones import find_backbone
-from sts_nb.experiments.states import StateCache
-from sts_nb.files import files_in, read_document, sha256_of, write_document
-from sts_nb.models.recipe import Recipe
-from sts_nb.models.roster import Roster
-from sts_nb.ratings import Scale, Texts
+from sts_nb.errors import StsNbError, check_choice
+from sts_nb.files import read_document, update_folder
+from sts_nb.formatting import counted, listed
+from sts_nb.ratings import TEXT_COLUMNS, Ratings, Scale
 from sts_nb.sources import SHIPPED
+from sts_nb.workflows.fitted import MANIFEST, MODEL_FORMAT, Fitted, find_model, replaceable_files
 
 if TYPE_CHECKING:
-    from sts_nb.models.network import Network
+    from sts_nb.workflows.common import Report, Source
+    from sts_nb.workflows.score import Scores
 
-MODEL_FORMAT = 3  # 2 added the raters, and 3 the alignment head. A model gets the least it needs.
-NAMED_MODELS = ("large", "small", "original")
-"""Those that ship with sts-nb. The first is the default."""
-MANIFEST = "sts_nb.json"
-_CALIBRATION = "calibration.json"
-_SUFFIXES = {"panel": ".json", "rater": "-rater.json", "stranger": "-stranger.json"}
-_RATERS_SUGGESTED = 20
-_NETWORK = ("backbone", "architecture", "max_length", "frozen_layers", "both_orders", "prompt")
+__all__ = ["MANIFEST", "SHIPPED", "Model"]
 
 
-def _find(folder: str | Path | None) -> Path:
-    if folder is None:
-        return SHIPPED / NAMED_MODELS[0]
-    if (Path(folder) / MANIFEST).is_file():
-        return Path(folder)
-    if folder in NAMED_MODELS:
-        return SHIPPED / folder
-    raise StsNbError(
-        f"{folder} has no {MANIFEST}. Name a folder that `sts-nb train` wrote, or a shipped model: "
-        f"{', '.join(NAMED_MODELS)}."
-    )
-
-
-class Calibration(NamedTuple):
-    belief: Calibrator
-    intervals: ConformalIntervals | None
-    sets: ConformalSets | None = None
-
-    def inside(self, logits: Logits) -> Bools:
-        """Items × labels: those in each interval or set. A model with neither rules none out."""
-        if self.intervals:
-            return self.intervals.inside(logits)
-        shares = self.belief.predict(logits)
-        # The sets' own belief saw half of dev. No label is left out for one that is less likely.
-        least = np.where(self.sets.predict(logits) if self.sets else True, shares, 1).min(axis=1)
-        return np.asarray(shares >= least[:, None])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Predicts how people would rate new text. `train` makes one, and `Model.load` opens it."""
+    """Predicts how people would rate new text. `fit` one, or `load` one.
 
-    _network: "Network"
-    _recipe: Recipe
-    _calibrations: Mapping[str, Calibration]
-    texts_per_item: int
-    lower_case: bool
-    _roster: Roster | None = None
+    Args:
+        coverage_level: How often an interval, or a set of unordered labels, should contain a new
+            rater's rating.
+        parameters: As in the notebooks, such as `backbone`, `loss` or `profile`, and the reader's
+            options. By default, small data gets more epochs than the profile's.
+    """
+
+    def __init__(self, coverage_level: float = 0.9, **parameters: object) -> None:
+        self._parameters: dict[str, Any] = {"coverage_level": coverage_level, **parameters}
+        self._state: Fitted | None = None
+        self._facts: Report = {}
+        self._home: Path | None = None
+        self._seen: set[tuple[str, ...]] = set()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self._parameters)
+
+    def set_params(self, **parameters: object) -> Self:
+        """They apply from the next `fit`."""
+        self._parameters |= parameters
+        return self
+
+    def fit(self, data: "Source", **reading: Any) -> Self:
+        """Train on four fifths of the items. The rest choose the weights and the calibration.
+
+        Only the items that the data's own `split` column marks as test are left out. Any doubt is
+        issued as a warning.
+        """
+        from sts_nb.workflows import train  # Predicting needs none of what it imports.
+
+        parameters = self._parameters | reading
+        level = parameters.pop("coverage_level")
+        study = train.study_for(data, None, parameters, test=False)
+        self._state, self._facts, _ = train.fit(study, level, parameters)
+        self._home, self._seen = None, set(study.split.known.texts)
+        for doubt in self._facts["warnings"]:
+            warnings.warn(doubt, stacklevel=2)
+        return self
 
     @classmethod
-    def load(cls, folder: str | Path | None = None, device: str = "auto") -> Self:
+    def load(
+        cls, folder: str | Path | None = None, device: str = "auto", precision: str = "auto"
+    ) -> Self:
         """Open a model's folder. Every file is checked first, and none is unpickled or run.
 
         In place of a folder, name a shipped model of English sentence similarity: `large` (the
         default), `small` or `original`. A model of your own in a folder of that name comes first.
+
+        Args:
+            folder: The folder or the name.
+            device: `auto`, `cpu`, `cuda` or `mps`.
+            precision: With `auto`, a shipped model uses bfloat16 on a CPU that is quicker in it,
+                which moves a share by about .001. `fp32` keeps full precision on any CPU.
         """
-        home = _find(folder)
-        manifest = read_document(home / MANIFEST, "model", MODEL_FORMAT)
-        checksums, texts = manifest.get("files"), manifest.get("texts_per_item")
-        if not isinstance(checksums, dict) or _CALIBRATION not in checksums or texts not in (1, 2):
-            raise StsNbError(f"{home / MANIFEST} is damaged. Restore the folder, or train again.")
-        present = files_in(home)
-        for name, checksum in checksums.items():
-            if name not in present or sha256_of(home / name) != checksum:
-                raise StsNbError(
-                    f"The model in {home} is damaged: {name} is missing or has changed. Restore "
-                    "the folder, or train again."
-                )
-        lower = bool(manifest.get("lower_case"))
-        stored = {
-            name: load_calibration(home / name)
-            for name in checksums
-            if name.startswith(("calibration", "intervals", "sets"))
-        }
-        try:
-            recipe, revision = Recipe(**manifest["network"]), manifest["training"]["revision"]
-            roster = Roster.from_json(manifest["raters"]) if manifest["version"] == 2 else None
-            calibrations = {
-                whom: Calibration(
-                    stored[f"calibration{end}"],
-                    stored.get(f"intervals{end}"),
-                    stored.get(f"sets{end}"),
-                )
-                for whom, end in _SUFFIXES.items()
-                if roster or whom == "panel"
-            }
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise StsNbError(f"{home / MANIFEST} is damaged. Restore it, or train again.") from None
+        check_choice("precision", precision, ("auto", "fp32"))
+        model, home = cls(), find_model(folder).resolve()
+        is_shipped = home.parent == SHIPPED.resolve()
+        model._state = Fitted.load(home, device, precision if is_shipped else "fp32")
+        model._home = home
+        model._facts = read_document(home / MANIFEST, "model", MODEL_FORMAT)["training"]
+        return model
 
-        from sts_nb.models.assembly import load_network
-        from sts_nb.models.devices import pick_device
+    def save(self, folder: str | Path, overwrite: bool = False) -> Path:
+        """Write the folder that `load` opens. `overwrite` replaces a model, and no other file."""
+        from sts_nb.workflows.train import write_model
 
-        states = None
-        if recipe.frozen_layers:
-            backbone = find_backbone(recipe.backbone)
-            if backbone.revision != revision:
-                raise StsNbError(
-                    f"The backbone in {recipe.backbone} has changed since the model in {home} was "
-                    "trained on it. Restore it, or train again."
-                )
-            states = StateCache(None, backbone, recipe, device)
-        network = load_network(home, states, recipe, pick_device(device))
-        if roster and network.outputs != len(roster) * len(calibrations["panel"].belief.scale):
-            raise StsNbError(f"{home / MANIFEST} is damaged. Restore it, or train again.")
-        return cls(network, recipe, calibrations, texts, lower, roster)
+        target, fitted = Path(folder).expanduser(), self._fitted
+        with update_folder(target, replaceable_files(target, overwrite)) as draft:
+            if self._home is None:
+                write_model(fitted, self._facts, draft)
+            for name in replaceable_files(self._home, overwrite=True) if self._home else ():
+                if (file := Path(self._home or "", name)).is_file():
+                    (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, draft / name)
+        return target
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._state is None:
+            raise StsNbError("This model isn't trained yet. Call fit, or use Model.load.")
+        return self._state
 
     def __repr__(self) -> str:
-        reads = ("one text", "a pair of texts")[self.texts_per_item - 1]
-        kind = ("frozen " if self._recipe.frozen_layers else "") + self._recipe.architecture
-        labels = shorten(", ".join(self.scale.labels), 60, placeholder=" …")
-        answers = f"{len(self.scale)} labels ({labels})"
-        raters = f", for {len(self.raters):,} raters" * bool(self.raters)
-        return f"<Model: a {kind}-encoder from {reads} to {answers}{raters}>"
+        given = ", ".join(f"{name}={value!r}" for name, value in self._parameters.items())
+        return repr(self._state) if self._state else f"Model({given})"
 
     @property
     def scale(self) -> Scale:
-        return self._calibrations["panel"].belief.scale
+        return self._fitted.scale
+
+    @property
+    def texts_per_item(self) -> int:
+        return self._fitted.texts_per_item
+
+    @property
+    def lower_case(self) -> bool:
+        """Whether it lowers its input, as it has seen no capitals."""
+        return self._fitted.lower_case
 
     @property
     def raters(self) -> list[str]:
         """The raters that it can predict for by name. Only a rater-aware model has any."""
-        return list(self._roster.names) if self._roster else []
+        return self._fitted.raters
 
     @property
     def label_columns(self) -> dict[str, str]:
         """The label that each of `p0`, `p1` and so on stands for."""
-        return label_columns(self.scale)
+        return self._fitted.label_columns
 
     @property
     def columns(self) -> list[str]:
         """The columns that `predict` gives."""
-        summary = ["mean", "spread", "low", "high"] if self._calibrations["panel"].intervals else []
-        summary += ["label_set", "set_size"] if self._calibrations["panel"].sets else []
-        return [*self.label_columns, "label", "contested", *summary]
+        return self._fitted.columns
+
+    def count_cut(self, items: Iterable[str | Sequence[str]]) -> int:
+        """How many of these items are longer than the model reads."""
+        return self._fitted.count_cut(self._texts(items, ())[0])
 
     def predict(
         self,
-        items: Iterable[str | Sequence[str]],
+        items: "pd.DataFrame | pd.Series[Any] | Iterable[str | Sequence[str]]",
         *,
+        text: str | Sequence[str] = (),
         rater: str | Iterable[str] | None = None,
         stranger: bool = False,
     ) -> pd.DataFrame:
@@ -183,103 +162,86 @@ class Model:
         Otherwise `label_set` is the conformal set, which is the `set_size` likeliest labels.
 
         Args:
-            items: Texts, or pairs of texts.
+            items: Texts, or pairs of texts. A DataFrame or a Series keeps its index, and a missing
+                or blank text there gets an empty row.
+            text: A DataFrame's column of texts, or its two. It is needed unless they are named as
+                in training, or are its only columns.
             rater: For a rater-aware model, one of its `raters` in place of the whole panel. Or a
                 name for each item, where any that it doesn't know is a stranger.
             stranger: For a rater-aware model, someone who wasn't among its raters.
         """
-        texts = self._as_texts(items)
-        table = self._predict(texts, rater, stranger)
-        if cut := self.count_cut(texts):
-            warnings.warn(self._cut_warning(cut, len(texts)), stacklevel=2)
-        return table
+        fitted, (texts, has_text) = self._fitted, self._texts(items, text)
+        if has_text is not None and isinstance(rater, Iterable) and not isinstance(rater, str):
+            if isinstance(rater, pd.Series) and not rater.index.equals(has_text.index):
+                raise StsNbError("The raters and the texts have different indexes. Align them.")
+            if len(names := list(rater)) == len(has_text):
+                rater = [name for name, is_kept in zip(names, has_text, strict=True) if is_kept]
+        table = fitted.predict_texts(texts, rater, stranger)
+        if cut := fitted.count_cut(texts):
+            warnings.warn(fitted.cut_warning(cut, len(texts)), stacklevel=2)
+        if has_text is None:
+            return table
+        table = table.set_axis(np.flatnonzero(has_text)).reindex(range(len(has_text)))
+        return table.set_axis(has_text.index)
 
-    def _cut_warning(self, cut: int, items: int) -> str:
-        limit = self._network.encoder.tokenizer.model_max_length
-        return (
-            f"Items longer than the {limit} tokens that the model reads, and cut off: {cut:,} of "
-            f"{items:,}. To read more, train with a higher max_length."
+    def _texts(
+        self, items: Any, named: str | Sequence[str]
+    ) -> "tuple[list[tuple[str, ...]], pd.Series[bool] | None]":
+        """The texts, and for pandas' objects which rows have one."""
+        if not isinstance(items, pd.DataFrame | pd.Series):
+            return self._fitted.as_texts(items), None
+        if isinstance(items, pd.DataFrame):
+            rows = items[self._text_columns(items, named)].to_numpy(object).tolist()
+        else:
+            rows = [list(cell) if isinstance(cell, tuple | list) else [cell] for cell in items]
+        has_text = [all(pd.notna(cell) and str(cell).strip() for cell in row) for row in rows]
+        texts = self._fitted.as_texts(row for row, has in zip(rows, has_text, strict=True) if has)
+        return texts, pd.Series(has_text, items.index, dtype=bool)
+
+    def _text_columns(self, frame: pd.DataFrame, named: str | Sequence[str]) -> list[str]:
+        wanted, columns = self.texts_per_item, list(frame.columns)
+        usual = [self._facts.get("text_columns", ()), TEXT_COLUMNS[:wanted], ["text"], columns]
+        for names in [[named] if isinstance(named, str) else named] if named else usual:
+            if len(names) == wanted and set(names) <= set(columns):
+                return list(names)
+        raise StsNbError(
+            f"The model reads {('one text', 'a pair of texts')[wanted - 1]}. Name "
+            f"{counted(wanted, 'column')} with text=, choosing from {listed(map(str, columns))}."
         )
 
-    def _predict(
-        self, texts: Texts, rater: str | Iterable[str] | None, stranger: bool
-    ) -> pd.DataFrame:
-        slots = self._slots(len(texts), rater, stranger)
-        if not texts:
-            return pd.DataFrame(columns=self.columns)
-        logits, roster = self._network.predict(self._network.prepare(texts)), self._roster
-        if roster is None or slots is None:
-            table = self._table("panel", roster.whole_panel(logits) if roster else logits)
-        else:
-            logits = roster.by_slot(logits)[np.arange(len(texts)), slots]
-            table = self._table("rater", logits)
-            table.loc[slots == 0] = self._table("stranger", logits)
-        table.attrs["label_columns"] = self.label_columns
-        return table
+    def score(self, data: "Source", **reading: Any) -> "Scores":
+        """Every metric on all of these rated items, with its interval and the noise floor."""
+        from sts_nb.datasets import ReadOptions, is_named, read
+        from sts_nb.workflows.score import Scores, score_report
 
-    def _slots(self, items: int, rater: str | Iterable[str] | None, stranger: bool) -> Ints | None:
-        if rater is None and not stranger:
-            return None
-        if self._roster is None:
-            raise StsNbError(
-                "This model doesn't tell raters apart, so its one answer serves for anyone. For "
-                "one that does, train with --loss rater-embeddings."
+        ours = {k: v for k, v in self._parameters.items() if k in vars(ReadOptions())}
+        if self.scale.labels != Scale.of_numbers(self.scale.values).labels and not self.scale.sets:
+            ours = {"labels": self.scale.labels, "level": self.scale.level} | ours
+        is_read = isinstance(data, Ratings) or is_named(data)
+        ratings = _on_scale(
+            read(data, ReadOptions.of(None, **({} if is_read else ours) | reading)), self.scale
+        )
+        predictions = self.predict(ratings.texts)[list(self.label_columns)].assign(item=ratings.ids)
+        report = score_report(ratings, predictions, split="all")
+        if seen := sum(texts in self._seen for texts in ratings.texts):
+            report["warnings"].append(
+                f"The model was fitted on {seen:,} of these {len(ratings):,} items' texts, so the "
+                "scores flatter it. Score other items, or use cross_validate."
             )
-        if rater is None:
-            return np.zeros(items, dtype=np.int64)
-        if stranger:
-            raise StsNbError("Predict for a named rater or for a stranger, and not for both.")
-        if isinstance(rater, str) or not isinstance(rater, Iterable):
-            if str(rater) not in (names := self.raters):
-                hint = suggest(str(rater), names) if len(names) <= _RATERS_SUGGESTED else ""
-                raise StsNbError(
-                    f"The model has no rater {rater!r}: they gave too few train ratings, or none. "
-                    f"Predict for a stranger, or name one of its {len(names):,}. {hint}".strip()
-                )
-            rater = [rater] * items
-        if len(slots := self._roster.slots_of(list(rater))) != items:
-            raise StsNbError(f"There are {items:,} items and {len(slots):,} raters. Give one each.")
-        return slots
+        return Scores(report)
 
-    def _table(self, whom: str, values: Floats) -> pd.DataFrame:
-        calibration, logits = self._calibrations[whom], Logits(values)
-        inside = calibration.inside(logits) if calibration.intervals or calibration.sets else None
-        return prediction_table(self.scale, calibration.belief.predict(logits), inside)
 
-    def count_cut(self, items: Iterable[str | Sequence[str]]) -> int:
-        """How many of these items are longer than the model reads."""
-        texts = self._as_texts(items)
-        passes = self._recipe.passes(texts) if texts else []
-        return int(np.any([self._network.encoder.is_cut(one) for one in passes], axis=0).sum())
-
-    def _as_texts(self, items: Iterable[str | Sequence[str]]) -> list[tuple[str, ...]]:
-        texts = [(item,) if isinstance(item, str) else tuple(item) for item in items]
-        is_text = all(isinstance(text, str) for item in texts for text in item)
-        if isinstance(items, str) or not is_text or {len(t) for t in texts} - {self.texts_per_item}:
-            wanted = '["a text"]' if self.texts_per_item == 1 else '[("a text", "another")]'
-            raise StsNbError(
-                f"This model reads {('one text', 'a pair of texts')[self.texts_per_item - 1]} an "
-                f"item. Pass a list such as {wanted}."
-            )
-        return [tuple(map(str.lower, item)) for item in texts] if self.lower_case else texts
-
-    def _write(self, folder: Path, facts: dict[str, Any]) -> None:
-        """Fill an empty folder. The manifest comes last, and holds the other files' checksums."""
-        self._network.save(folder, portable=True)
-        for whom, parts in self._calibrations.items():
-            for stem, part in zip(("calibration", "intervals", "sets"), parts, strict=True):
-                if part:
-                    save_calibration(part, folder / f"{stem}{_SUFFIXES[whom]}")
-        network = [*_NETWORK, *["decoder_reads_text"] * self._recipe.decoder_reads_text]
-        manifest = {
-            "texts_per_item": self.texts_per_item,
-            "lower_case": self.lower_case,
-            "scale": {name: getattr(self.scale, name) for name in ("labels", "values", "level")},
-            "network": {name: getattr(self._recipe, name) for name in network},
-            "files": {name: sha256_of(folder / name) for name in sorted(files_in(folder))},
-            "training": facts,
-        }
-        if self._roster:
-            manifest["raters"] = self._roster.to_json()
-        version = 2 if self._roster else 3 if (folder / "alignment.safetensors").exists() else 1
-        write_document(folder / MANIFEST, "model", version, manifest)
+def _on_scale(ratings: Ratings, scale: Scale) -> Ratings:
+    """The same ratings on a model's scale, of which they may use only a part."""
+    label = pd.Index(scale.labels).get_indexer(pd.Index(ratings.scale.labels))
+    given, points = np.array(ratings.scale.values), np.array(scale.values)
+    are_numbers = all(s.labels == Scale.of_numbers(s.values).labels for s in (scale, ratings.scale))
+    if are_numbers and scale.level != "nominal":  # A continuous scale was binned for training.
+        nearest = abs(given[:, None] - points).argmin(axis=1)
+        label = np.where((points[0] <= given) & (given <= points[-1]), nearest, -1)
+    if strange := [ratings.scale.labels[at] for at in np.unique(ratings.label) if label[at] < 0]:
+        raise StsNbError(
+            f"{ratings.name} has {listed(strange, 5)}, and the model's labels are "
+            f"{listed(scale.labels)}. Put the ratings on that scale with --map."
+        )
+    return replace(ratings, scale=scale, label=label[ratings.label])

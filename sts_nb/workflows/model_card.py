@@ -29,6 +29,15 @@ sts-nb predict new.csv --model THIS_FOLDER --out predicted.csv
 {epochs} epochs at most, batch size {batch_size}, learning rate {learning_rate:g}, seed {seed}.
 {dev:,} dev items chose the weights and the calibration ({calibration}).
 
+{scores}{raters}
+
+## Limits
+
+{limits}
+
+{notes}
+"""
+_SCORES = """\
 ## Scores on {test:,} held-out items
 
 One seed. Intervals are 95% bootstrap intervals over items, and the last column is paired.{marks}
@@ -37,14 +46,8 @@ One seed. Intervals are 95% bootstrap intervals over items, and the last column 
 |---|---|---|---|
 {scores}
 
-{floor}{raters}
-
-## Limits
-
-{limits}
-
-{notes}
-"""
+{floor}"""
+_UNSCORED = "It has no held-out scores here. `model.score` and `sts_nb.cross_validate` give some."
 _LIMITS = "It describes these raters and this kind of text. The data's own terms apply to it."
 _STS_LIMITS = """\
 - **Data**: Soft-STS-15. Crowd workers rated the pairs for SemEval-2015 Task 2 (Agirre et al. 2015),
@@ -65,16 +68,36 @@ _HEAD_ONLY = "This folder holds only the head. The backbone is fetched when it i
 
 
 def model_card(report: Report) -> str:
-    test, recipe = report["test"], report["recipe"]
+    recipe, said = report["recipe"], [*report.get("warnings", ()), *report["notes"]]
+    layers = ", ".join(map(str, recipe["frozen_layers"]))
+    is_plain = recipe["architecture"] == "cross" and recipe["loss"] not in _HAVE_OWN_OUTPUTS
+    return _CARD.format(
+        **report["items"],
+        **recipe
+        | {"backbone": escape(recipe["backbone"]), "loss": escape(in_words(recipe["loss"]))},
+        dataset=escape(report["dataset"]),
+        labels=escape(", ".join(report["labels"])),
+        revision=report["revision"],
+        calibration=report["calibration"],
+        how=f"frozen, with a small head on layers {layers} trained" if layers else "fine-tuned",
+        loading=_HEAD_ONLY if layers else _WHOLE * is_plain,
+        scores=_scores(report) if "test" in report else _UNSCORED,
+        raters=f"\n\n## Raters\n\n{' '.join(on_raters(report['raters']))}"
+        if "raters" in report
+        else "",
+        limits=_STS_LIMITS if report["dataset"] == soft_sts_15.NAME else _LIMITS,
+        notes="\n".join(f"- {escape(note)}" for note in dict.fromkeys(said)),
+    )
+
+
+def _scores(report: Report) -> str:
+    test, floor = report["test"], ""
     scores = (
         f"| {METRICS[name].title} | {figure(name, test[name])} "
         f"{interval(name, test['intervals'][name])} | {figure(name, gap['other'])} | "
         f"{'–' if gap['other'] is None else gap['verdict']} |"
         for name, gap in test["against"].items()
     )
-    said = [*report.get("warnings", ()), *report["notes"]]
-    floor, layers = "", ", ".join(map(str, recipe["frozen_layers"]))
-    is_plain = recipe["architecture"] == "cross" and recipe["loss"] not in _HAVE_OWN_OUTPUTS
     if promise := report.get("interval"):
         floor = (
             f"The noise floor is {figure('rps', test['rps_floor'])} for RPS and "
@@ -88,26 +111,12 @@ def model_card(report: Report) -> str:
         )
     if "place" in test:
         floor += f" {leaderboard.in_words(test)}"
-    return _CARD.format(
-        **report["items"],
-        **recipe
-        | {"backbone": escape(recipe["backbone"]), "loss": escape(in_words(recipe["loss"]))},
-        dataset=escape(report["dataset"]),
-        labels=escape(", ".join(report["labels"])),
-        revision=report["revision"],
-        calibration=report["calibration"],
-        how=f"frozen, with a small head on layers {layers} trained" if layers else "fine-tuned",
-        loading=_HEAD_ONLY if layers else _WHOLE * is_plain,
-        marks=" **Saw test pairs**: the backbone was tuned on STS-B, which holds some."
-        if report["saw_test_pairs"]
-        else "",
+    marks = " **Saw test pairs**: the backbone was tuned on STS-B, which holds some."
+    return _SCORES.format(
+        test=report["items"]["test"],
+        marks=marks * report["saw_test_pairs"],
         scores="\n".join(scores),
         floor=floor,
-        raters=f"\n\n## Raters\n\n{' '.join(on_raters(report['raters']))}"
-        if "raters" in report
-        else "",
-        limits=_STS_LIMITS if report["dataset"] == soft_sts_15.NAME else _LIMITS,
-        notes="\n".join(f"- {escape(note)}" for note in dict.fromkeys(said)),
     )
 
 

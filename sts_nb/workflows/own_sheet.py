@@ -8,7 +8,7 @@ import pandas as pd
 
 from sts_nb.datasets import ReadOptions, is_named
 from sts_nb.datasets.predictions import probability_columns
-from sts_nb.datasets.readers import Table, open_table
+from sts_nb.datasets.readers import RawTable, open_table
 from sts_nb.datasets.readers.cells import cell_text, parse_number
 from sts_nb.datasets.writing import Cell, sheet_cell, write_table
 from sts_nb.errors import StsNbError
@@ -81,7 +81,7 @@ def _typed(cell: str) -> Cell:
 
 
 def _into_workbook(
-    out: Path, source: Path, table: Table, names: list[str], by_line: Mapping[int, list[Cell]]
+    out: Path, source: Path, table: RawTable, names: list[str], by_line: Mapping[int, list[Cell]]
 ) -> None:
     """In a copy of the workbook, which keeps its formats, formulas and other sheets."""
     from openpyxl import load_workbook

@@ -9,7 +9,7 @@ from typing import TextIO
 import pandas as pd
 
 from sts_nb.datasets.predictions import RENAMED
-from sts_nb.datasets.readers import ReadOptions, Table, open_table, text_columns
+from sts_nb.datasets.readers import RawTable, ReadOptions, open_table, text_columns
 from sts_nb.datasets.readers.lewidi import rated_text
 from sts_nb.datasets.readers.names import ITEM, recognised
 from sts_nb.datasets.readers.options import NONE
@@ -18,6 +18,7 @@ from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
 from sts_nb.progress import progress_bar
 from sts_nb.workflows.common import Report, plain
+from sts_nb.workflows.fitted import Fitted
 from sts_nb.workflows.model import Model
 
 _ROWS_AT_A_TIME = 1024
@@ -27,8 +28,8 @@ _ROWS_AT_A_TIME = 1024
 class PredictedRows:
     """The input's rows, each followed by its prediction. The counts grow as they are read."""
 
-    table: Table
-    model: Model
+    table: RawTable
+    model: Fitted
     options: ReadOptions
     as_rater: str | None = None
     stranger: bool = False
@@ -56,7 +57,7 @@ class PredictedRows:
                 "every row for one person, pass --as-rater."
             )
         # Refuse whom the model can't answer for, before any row is written.
-        self.model.predict([], rater=self._raters([]), stranger=self.stranger)
+        self.model.predict_texts([], self._raters([]), self.stranger)
 
     def _raters(self, rows: list[list[str]]) -> str | list[str] | None:
         if self.rater is None:
@@ -79,9 +80,9 @@ class PredictedRows:
         with progress_bar("Predicting", None, "row") as bar:
             while rows := [cells for _, cells in islice(self.table.rows, _ROWS_AT_A_TIME)]:
                 texts = [[read(cells[position]) for position in positions] for cells in rows]
-                whole = self.model._as_texts(item for item in texts if all(item))
+                whole = self.model.as_texts(item for item in texts if all(item))
                 raters = self._raters([r for r, item in zip(rows, texts, strict=True) if all(item)])
-                table = self.model._predict(whole, raters, self.stranger)
+                table = self.model.predict_texts(whole, raters, self.stranger)
                 predicted = table.round(6).itertuples(index=False)
                 for cells, item in zip(rows, texts, strict=True):
                     yield [*cells, *(next(predicted) if all(item) else blank)]
@@ -107,7 +108,7 @@ class PredictedRows:
             one = f"each row's rater, from {self.rater!r}" if self.rater else "the whole panel"
             whom = "a stranger" if self.stranger else self.as_rater or one
             notes.append(f"Predicted for {whom}.")
-        doubts = [self.model._cut_warning(self.cut_off, self.rows_read)] if self.cut_off else []
+        doubts = [self.model.cut_warning(self.cut_off, self.rows_read)] if self.cut_off else []
         for rows, what in (
             (self.without_text, "Rows with an empty text, left without a prediction"),
             (self.by_strangers, "Rows by a rater that the model doesn't know, taken as a stranger"),
@@ -129,8 +130,9 @@ def predict_pair(
     pair: tuple[str, ...], model: Model, as_rater: str | None, stranger: bool
 ) -> Report:
     """The one row of `Model.predict`, with the labels' names and any warning."""
-    [answer] = plain(model._predict(model._as_texts([pair]), as_rater, stranger))
-    doubts = [model._cut_warning(1, 1)] * model.count_cut([pair])
+    fitted = model._fitted
+    [answer] = plain(fitted.predict_texts(fitted.as_texts([pair]), as_rater, stranger))
+    doubts = [fitted.cut_warning(1, 1)] * model.count_cut([pair])
     return {**answer, "label_columns": model.label_columns, "warnings": doubts}
 
 
@@ -154,7 +156,7 @@ def predict_file(
     options = options or ReadOptions()
     with open_table(source, options) as table:
         loaded = model if isinstance(model, Model) else Model.load(model)
-        rows = PredictedRows(table, loaded, options, as_rater, stranger)
+        rows = PredictedRows(table, loaded._fitted, options, as_rater, stranger)
         if isinstance(out, str | Path):
             write_table(Path(out), rows.columns, rows)
         else:

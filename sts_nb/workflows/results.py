@@ -10,7 +10,6 @@ from sts_nb.datasets import NAMED, DataUnavailableError, chaosnli, lewidi, soft_
 from sts_nb.datasets.predictions import probability_columns
 from sts_nb.datasets.writing import write_table
 from sts_nb.errors import check_choice
-from sts_nb.experiments.study import Study
 from sts_nb.experiments.systems import System, controls
 from sts_nb.files import read_document, update_folder, write_document
 from sts_nb.lewidi.analyses import majority_class
@@ -106,7 +105,7 @@ def store_scores(name: str) -> None:
     write_document(results_folder(name) / "scores.json", "scores", SCORES_FORMAT, body)
 
 
-def _one_a_seed(collection: str, resamples: int = 1000) -> tuple[Study, list[System]]:
+def _one_a_seed(collection: str, resamples: int = 1000) -> tuple[Recorded, list[System]]:
     """A file of predictions holds one seed, so a system with several is listed once for each."""
     runs, systems = Recorded.open(collection, resamples), []
     if collection in lewidi.TITLES:
@@ -122,7 +121,9 @@ def _one_a_seed(collection: str, resamples: int = 1000) -> tuple[Study, list[Sys
     return runs, systems
 
 
-def _scores(study: Study, system: System, on_test: Callable[[System], Report] = summary) -> Report:
+def _scores(
+    study: Recorded, system: System, on_test: Callable[[System], Report] = summary
+) -> Report:
     marks = {
         "system": system.name,
         "oracle": system.oracle,

@@ -15,7 +15,7 @@ from sts_nb.recorded.catalogue import BLUEPRINTS
 from sts_nb.recorded.similarity import calibration_of
 from sts_nb.sources import SHIPPED
 from sts_nb.workflows.common import plain
-from sts_nb.workflows.model import NAMED_MODELS, Calibration, Model
+from sts_nb.workflows.fitted import NAMED_MODELS, Calibration, Fitted
 from sts_nb.workflows.shipped_card import shipped_card
 
 
@@ -27,11 +27,11 @@ def ship(run: AlignedRun, folder: Path) -> None:
     intervals = ConformalIntervals(LabelRegression()).fit(dev, home.dev, home.known)
     held = coverage(intervals.predict(test), home.test.distributions).mean()
     recipe = replace(plan.recipe, backbone=run.backbone.address)
-    model = Model(
+    model = Fitted(
         run.network, recipe, {"panel": Calibration(calibration_of(run), intervals)}, 2, True
     )
     promise = {"level": intervals.level, "test_coverage": held, "exact": False}
-    model._write(folder, plain(run.facts | {"interval": promise}))
+    model.write(folder, plain(run.facts | {"interval": promise}))
 
 
 @click.command()

@@ -10,7 +10,7 @@ from sts_nb.recorded import Recorded
 from sts_nb.recorded.catalogue import BLUEPRINTS
 from sts_nb.recorded.similarity import suite_ratings
 from sts_nb.sources import SHIPPED
-from sts_nb.workflows.model import MANIFEST, MODEL_FORMAT
+from sts_nb.workflows.fitted import MANIFEST, MODEL_FORMAT
 
 _CARD = """\
 ---

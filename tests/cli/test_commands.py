@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import sts_nb
 from sts_nb.agreement import alpha
 from sts_nb.cli import main
-from sts_nb.datasets.readers.table import Table, chunked
+from sts_nb.datasets.readers.table import RawTable, chunked
 from sts_nb.datasets.sample import write_example_reviews
 from sts_nb.workflows.predict import PredictedRows
 
@@ -209,7 +209,7 @@ def test_a_trained_model_loads_in_sentence_transformers(trained):
     from sentence_transformers import CrossEncoder
 
     plain = CrossEncoder(trained["model"], device="cpu", local_files_only=True)
-    ours = sts_nb.Model.load(trained["model"], "cpu")._network
+    ours = sts_nb.Model.load(trained["model"], "cpu")._fitted.network
     pair = [("the soup was dull", "the view was wonderful")]
     np.testing.assert_allclose(plain.predict(pair), ours.predict(ours.prepare(pair)), atol=1e-5)
 
@@ -236,7 +236,7 @@ def test_predictions_come_before_the_file_has_been_read(trained):
     rows = ((line, ["soup"]) for line in range(1_000_000))
     model, options = sts_nb.Model.load(trained["model"]), sts_nb.ReadOptions()
     assert (
-        next(iter(PredictedRows(Table("long.csv", ["text"], chunked(rows)), model, options)))[0]
+        next(iter(PredictedRows(RawTable("long.csv", ["text"], chunked(rows)), model, options)))[0]
         == "soup"
     )
     assert next(rows)[0] <= 2000

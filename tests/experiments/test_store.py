@@ -154,7 +154,7 @@ def test_two_processes_under_torchrun_match_one(parameters):
         "--local-addr",
         "127.0.0.1",
     ]
-    command = [*launcher, *loopback, *runs_command(parameters("team", dropout=0.0))]
+    command = [*launcher, *loopback, *runs_command(parameters("processes", dropout=0.0))]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=300, env=environment, check=False
@@ -162,10 +162,10 @@ def test_two_processes_under_torchrun_match_one(parameters):
     assert done.returncode == 0, done.stderr
     assert [run["processes"] for run in json.loads(done.stdout)["runs"]] == [2, 2]
     for model in ("hard", "soft"):
-        team, alone = (
-            logits_of(parameters(store, dropout=0.0), model) for store in ("team", "alone")
+        processes, alone = (
+            logits_of(parameters(store, dropout=0.0), model) for store in ("processes", "alone")
         )
-        np.testing.assert_allclose(team, alone, atol=1e-3)
+        np.testing.assert_allclose(processes, alone, atol=1e-3)
 
 
 def test_a_folder_that_is_no_model_is_refused(parameters, tmp_path):

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from sts_nb import datasets
 from sts_nb.lewidi import linear_models
-from sts_nb.lewidi.entry import Entry
+from sts_nb.lewidi.entry import Entrant
 
 
 def test_a_soft_regression_recovers_the_log_odds_behind_its_shares():
@@ -25,8 +25,8 @@ def test_no_item_is_predicted_by_a_model_that_saw_it():
 def test_the_entries_read_no_test_rating_and_no_further_label_of_test(tasks, monkeypatch):
     ratings = tasks["convabuse"].select(np.arange(0, 4050, 16))
     noise = np.random.default_rng(0).normal(size=(len(ratings), 2, 2, 4))
-    monkeypatch.setattr(Entry, "_states", lambda *_: noise)  # Stand-ins for the encoders.
-    monkeypatch.setattr(Entry, "_fine_tuned", lambda _: noise[:, 0, 0, 0])
+    monkeypatch.setattr(Entrant, "_states", lambda *_: noise)  # Stand-ins for the encoders.
+    monkeypatch.setattr(Entrant, "_fine_tuned", lambda _: noise[:, 0, 0, 0])
 
     def log_odds(part):
         flipped = (ratings.items["split"] == part).to_numpy()
@@ -34,7 +34,7 @@ def test_the_entries_read_no_test_rating_and_no_further_label_of_test(tasks, mon
         items.loc[flipped, ratings.further_columns] = 0.5
         changed = replace(ratings, items=items, label=ratings.label ^ flipped[ratings.item])
         monkeypatch.setitem(datasets.NAMED, "md-agreement", lambda: changed)
-        entry = Entry("md-agreement")
+        entry = Entrant("md-agreement")
         return np.array([entry.baseline().log_odds, entry.best().log_odds])
 
     plain = log_odds(None)

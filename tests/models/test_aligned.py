@@ -9,7 +9,7 @@ import torch
 from sts_nb import Model, StsNbError
 from sts_nb.calibration import Logits
 from sts_nb.experiments.aligned_runs import AlignedRun, Blueprint
-from sts_nb.experiments.blends import generated_pairs, rescaled
+from sts_nb.experiments.pooled_pairs import generated_pairs, rescaled
 from sts_nb.experiments.store import RunStore
 from sts_nb.experiments.token_states import TokenCache
 from sts_nb.models import packed

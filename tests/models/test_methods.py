@@ -17,8 +17,8 @@ from sts_nb.models import losses
 from sts_nb.models.head import Head
 from sts_nb.models.links import Sinusoid
 from sts_nb.models.methods import make_method
+from sts_nb.models.rater_slots import FEWEST_RATINGS, RaterSlots
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.roster import FEWEST_RATINGS, Roster
 from sts_nb.recorded.methods import AcrossDatasets, Method, RepeatedLabelling, Stepped
 
 LOGITS = torch.tensor([[0.2, 0.8]]).log()
@@ -87,8 +87,8 @@ def predicted(method, study, items=None):
 @pytest.mark.parametrize("objective", FEWEST_RATINGS)
 def test_a_rater_aware_model_learns_the_regulars_and_copes_with_strangers(study, objective):
     method, test = Method("", objective, RECIPE), study.split.test
-    roster = Roster.of(study.split.train, objective)
-    assert (roster.slots(test)[1::2] == 0).all()
+    slots = RaterSlots.of(study.split.train, objective)
+    assert (slots.slots(test)[1::2] == 0).all()
     shares, is_always = predicted(method, study), test.rater[::2] == "always"
     assert shares[is_always].mean() > 0.65 > 0.35 > shares[~is_always].mean()
     # It may read who rated an item, and never what they gave.
@@ -130,7 +130,7 @@ def test_the_step_output_gives_only_a_panels_shares(study):
 
 def test_one_model_across_data_sets_has_an_output_for_each(tasks, study):
     split = AcrossDatasets("", "rater-heads", RECIPE).training_split(study, 0)
-    assert set(Roster.of(split.train, "rater-heads").names) == set(tasks)
+    assert set(RaterSlots.of(split.train, "rater-heads").names) == set(tasks)
     assert len(split.train) == 784 + 657 + 2398 + 6592
 
 

@@ -1,7 +1,6 @@
 """What a step asks of the device and of the other processes, and where a run starts."""
 
 from dataclasses import fields
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,11 +11,10 @@ from transformers import TrainingArguments
 from sts_nb import StsNbError, Study
 from sts_nb.agreement import distance_matrix
 from sts_nb.experiments.settings import PROFILES
-from sts_nb.models import buckets, encoder
 from sts_nb.models.loss_names import LOSSES
 from sts_nb.models.objectives import make_objective
+from sts_nb.models.processes import Processes
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.team import Team
 from sts_nb.models.training import Trainer, make_optimizer
 
 
@@ -29,7 +27,10 @@ def one_step(study, loss):
     recipe, train, network = study.settings.recipe, study.split.train, study.untrained(loss)
     objective = make_objective(loss, train.scale, distance_matrix(train), recipe)
     optimizer, items = make_optimizer(network.model, recipe), network.prepare(train.texts[:32])
-    trainer, counts = Trainer(objective, recipe, 0, Team("cpu")), torch.tensor(train.counts).float()
+    trainer, counts = (
+        Trainer(objective, recipe, 0, Processes("cpu")),
+        torch.tensor(train.counts).float(),
+    )
     return network, lambda *rest: trainer.update(network, optimizer, items, counts, 0, *rest)
 
 
@@ -52,27 +53,6 @@ def test_a_step_reads_no_value_back_from_the_device(study, loss):
         value.item()
     assert after.names == {"_local_scalar_dense"}
     assert during.names.isdisjoint({*after.names, "nonzero", "masked_select"})
-
-
-@pytest.mark.parametrize("architecture", ["cross", "bi"])
-def test_buckets_leave_whole_and_in_order_during_the_backward_pass(
-    study, monkeypatch, architecture
-):
-    monkeypatch.setattr(buckets, "_BUCKET_BYTES", 10_000)
-    monkeypatch.setattr(encoder, "_PACKED_BUDGET", 200)
-    network, step = one_step(study.variant(architecture=architecture), "soft-ce")
-    first_layer, sent = next(network.parameters()), []
-
-    def all_reduce(bucket, async_op):
-        sent.append((bucket.clone(), first_layer.grad.clone()))
-        return Mock()
-
-    monkeypatch.setattr(buckets.distributed, "all_reduce", all_reduce)
-    step(buckets.Buckets(network.parameters()))
-    final = torch.cat([weight.grad.ravel() for weight in reversed(list(network.parameters()))])
-    assert torch.equal(torch.cat([bucket for bucket, _ in sent]), final)
-    early = [not torch.equal(gradient, first_layer.grad) for _, gradient in sent]
-    assert sum(early) > len(sent) / 2
 
 
 @pytest.mark.parametrize("changes", [{}, {"frozen_layers": 2}, {"architecture": "bi"}], ids=str)

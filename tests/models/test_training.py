@@ -14,8 +14,8 @@ from sts_nb.datasets.sample import write_example_reviews
 from sts_nb.models.assembly import start_network
 from sts_nb.models.loss_names import LOSSES
 from sts_nb.models.objectives import make_objective
+from sts_nb.models.processes import Processes
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.team import Team
 from sts_nb.models.tiny import build_tiny_backbone
 from sts_nb.models.training import Trainer, learning_rate_at
 
@@ -40,8 +40,8 @@ def fit(tmp_path_factory):
     def run(name, recipe=RECIPE, device="cpu", **changes):
         objective = make_objective(name, parts.ratings.scale, distance_matrix(parts.known), recipe)
         objective = replace(objective, **changes)
-        trainer = Trainer(objective, recipe, 1, Team(device))
-        device = trainer.team.device
+        trainer = Trainer(objective, recipe, 1, Processes(device))
+        device = trainer.processes.device
         start = partial(
             start_network, lambda: folder / "tiny", None, recipe, objective, parts.train, device
         )

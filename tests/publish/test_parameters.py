@@ -1,5 +1,6 @@
 """A chapter's first cells, run and rerun in an IPython shell as Jupyter would."""
 
+import symtable
 from pathlib import Path
 
 import jupytext
@@ -16,7 +17,8 @@ from sts_nb.cli import main
 from sts_nb.experiments.settings import PARAMETERS, Settings
 from sts_nb.publish.parameters import filled_in, parameters_in
 
-CHAPTER = jupytext.read(Path(__file__).parents[2] / "notebooks/01_data.py")
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+CHAPTER = jupytext.read(NOTEBOOKS / "01_data.py")
 [CELL] = [cell.source for cell in CHAPTER.cells if "parameters" in cell.metadata.get("tags", [])]
 SET_UP = "from sts_nb.publish.parameters import parameters_in as open_study\n"
 SET_UP += "given = open_study(globals())"
@@ -55,8 +57,6 @@ def test_an_injected_value_beats_a_typed_one_and_leaves_the_others(run):
     injected = PythonTranslator.codify({"profile": "smoke", "dataset": "a.csv", "gamma": 3})
     given = run(f"{CELL}\nmax_items = 317\ngamma = 2", injected, SET_UP)
     assert (given["profile"], given["dataset"], given["max_items"]) == ("smoke", "a.csv", 317)
-    with pytest.raises(StsNbError, match="Unknown parameter 'gamma'"):
-        run(CELL, injected, SET_UP)
 
 
 @pytest.mark.parametrize(
@@ -77,30 +77,31 @@ def test_a_near_miss_is_an_error_until_it_is_corrected(run, typed, meant):
 
 
 def test_the_readers_own_variables_are_no_error(run):
-    own = "import numpy as np\nseed = 4\nseeds = [seed + i for i in (0, 1)]\nnote = 'x'\n_epoch = 1"
+    own = (
+        "import numpy as np\nseed = 4\nseeds = [seed + i for i in (0, 1)]\nscores = []\n_epoch = 1"
+    )
     assert run(f"{CELL}\n{own}\ndistances = np.eye(2)", SET_UP)["seeds"] == [4, 5]
 
 
-def test_a_later_variable_never_leaks_in_however_cells_are_rerun(run, capsys):
-    later = "labels = ['x']\nepoch = 1\nfor seeds in [[7]]:\n    loss = 0.5\nprofile = {}"
-    mine = f"{CELL}\nloss = 'rps'"
-    first = run(mine, SET_UP)
-    assert first == {"profile": "laptop", "show_text": False, "loss": "rps"}
-    assert "outside the parameters cell" not in capsys.readouterr().err
-    assert run(later, SET_UP) == first
-    assert "not parameters: profile, seeds, loss, labels." in capsys.readouterr().err
-    assert run(later, mine, SET_UP) == first
-    assert run(later, mine, later, SET_UP) == first
-    assert run(later, f"{mine}\nmax_items = 317", SET_UP) == first | {"max_items": 317}
-    assert "loss" not in run(CELL, SET_UP)
+def test_running_the_set_up_again_names_what_has_changed(run, capsys):
+    first = run(f"{CELL}\nloss = 'rps'", SET_UP)
+    assert run("epoch = 1\nscores = []", SET_UP) == first
+    assert capsys.readouterr().err == ""
+    assert run("labels = ['x']\nloss = None", SET_UP)["labels"] == ["x"]
+    assert "last ran: loss, labels." in capsys.readouterr().err
 
 
-def test_a_loss_may_be_a_function_and_outlives_its_name(run):
+@pytest.mark.parametrize("chapter", sorted(NOTEBOOKS.glob("*.py")), ids=lambda path: path.stem)
+def test_no_chapter_reuses_a_parameters_name(chapter):
+    cells = [cell for cell in jupytext.read(chapter).cells if cell.cell_type == "code"]
+    own = [cell.source for cell in cells if "parameters" not in cell.metadata.get("tags", [])]
+    variables = symtable.symtable("\n".join(own), chapter.name, "exec").get_symbols()
+    assert {one.get_name() for one in variables if one.is_assigned()} & set(PARAMETERS) == set()
+
+
+def test_a_loss_may_be_a_function(run):
     loss = run(f"{CELL}\n{BRIER}", SET_UP)["loss"]
     assert Settings.from_parameters({"loss": loss}).loss(None, np.ones(2)).tolist() == [0.5, 0.5]
-    assert run("loss = 0.5", SET_UP)["loss"] is loss
-    with pytest.raises(StsNbError, match="Run the parameters cell again"):
-        run(f"{CELL}\n{BRIER}", "loss = 0.5", SET_UP)
 
 
 def test_a_cell_between_the_parameters_and_the_set_up_counts(run):

@@ -21,7 +21,6 @@ from playwright.sync_api import expect, sync_playwright
 from sts_nb.agreement import Stratifier, item_alpha
 from sts_nb.cli import main
 from sts_nb.publish.explorer import cases
-from sts_nb.publish.recorded import NO_LONGER_TRUE
 
 ROOT = Path(__file__).parents[2]
 CONTENTS = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
@@ -65,7 +64,6 @@ def test_every_page_says_what_it_was_built_on(site):
         assert re.search(r"Profile: smoke\. Data: .+\. Runs: (live|recorded|none)", text)
         assert "Take-aways" in text
         assert "np.float64" not in text
-        assert NO_LONGER_TRUE.split(".")[0] not in text
         assert "data that this build doesn" not in text
         assert f'{chapter}.html"' in markup(site, "book/this-build").split("<article")[1]
     assert "Quoted: Soft-Cal (oracle)" in markup(site, "notebooks/06_evaluation")

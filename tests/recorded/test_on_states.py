@@ -15,10 +15,10 @@ from sts_nb import Scale, StsNbError
 from sts_nb.datasets import NAMED
 from sts_nb.metrics import jensen_shannon
 from sts_nb.models.recipe import Recipe
-from sts_nb.models.ridge import PENALTIES, Ridge
+from sts_nb.models.ridge import Ridge
 from sts_nb.recorded import CATALOGUE, Recorded, reader
 from sts_nb.recorded.kinds import Collection
-from sts_nb.recorded.on_states import OwnClassifier, RidgeHead
+from sts_nb.recorded.on_states import PENALTIES, OwnClassifier, RidgeHead
 from sts_nb.recorded.writer import record
 from sts_nb.sources import sources
 from sts_nb.workflows.results import computed_scores, stored_scores
@@ -27,7 +27,7 @@ CHAOS = [name for name in CATALOGUE if name.startswith("chaos")]
 
 
 @pytest.mark.parametrize(("width", "noise"), [(100, 0.1), (100, 30), (10, 3)])
-def test_the_ridge_and_its_penalty_are_scikit_learns(width, noise):
+def test_an_old_chapters_ridge_is_scikit_learns_on_inputs_of_unit_length(width, noise):
     random = np.random.default_rng(0)
     inputs = random.normal(size=(50, 5)) @ random.normal(size=(5, width)) + random.random(
         (50, width)

@@ -14,8 +14,8 @@ from sts_nb.files import sha256_of
 from sts_nb.recorded.catalogue import BLUEPRINTS
 from sts_nb.recorded.reader import records
 from sts_nb.recorded.similarity import suite_ratings
-from sts_nb.workflows import model
-from sts_nb.workflows.model import MANIFEST, NAMED_MODELS, SHIPPED
+from sts_nb.sources import SHIPPED
+from sts_nb.workflows.fitted import MANIFEST, NAMED_MODELS, find_model
 from sts_nb.workflows.results import computed_scores, stored_scores
 
 
@@ -68,8 +68,8 @@ def test_the_stored_scores_on_sts3k_follow_from_the_logits(real_sts3k):
 def test_a_name_finds_a_shipped_model_unless_the_user_has_one_of_that_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small").mkdir()
-    assert [model._find(name) for name in (None, "small")] == [SHIPPED / "large", SHIPPED / "small"]
+    assert [find_model(name) for name in (None, "small")] == [SHIPPED / "large", SHIPPED / "small"]
     (tmp_path / "small" / MANIFEST).touch()
-    assert model._find("small").resolve() == tmp_path / "small"
+    assert find_model("small").resolve() == tmp_path / "small"
     with pytest.raises(StsNbError, match="large, small, original"):
         Model.load("smal")

@@ -12,7 +12,7 @@ import sts_nb
 from sts_nb.calibration import load_calibration
 from sts_nb.models.training import Trainer
 from sts_nb.publish.book import install
-from sts_nb.workflows.kept import read_kept
+from sts_nb.workflows.notebook_results import read_results
 from tests.release import observe
 
 STORED = Path(__file__).parent / "stored-d37c63e"
@@ -53,7 +53,7 @@ def test_kept_results_compare_as_they_did():
 
 
 def test_a_parameter_that_came_later_had_its_default():
-    parameters = read_kept(Path("kept-a.ipynb")).parameters
+    parameters = read_results(Path("kept-a.ipynb")).parameters
     assert parameters == observe.study().variant(resamples=100, epochs=1).settings.parameters()
 
 

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sts_nb.publish.recorded import NO_LONGER_TRUE
-
 CHAPTER = Path(__file__).parents[2] / "notebooks/16_whom_to_trust.py"
 WORDS = np.array(["$1", "<b>", "a|b", "{x}", "猫"])
 KINDS = {
@@ -40,6 +38,5 @@ def test_it_runs_on_a_users_file_with_no_download(kind, tmp_path, monkeypatch):
         if "parameters" in tags:
             names.update(dataset=str(tmp_path / "mine.csv"), **parameters)
     assert "We use mine.csv" in " ".join(shown)
-    assert NO_LONGER_TRUE not in " ".join(shown)
     assert list(names["chosen"]) == ["majority", "dawid-skene", "mace"]
     assert names["picture"].png()

@@ -14,7 +14,7 @@ from sts_nb.datasets.readers import limits, names
 from sts_nb.datasets.readers.cells import tidy
 from sts_nb.datasets.readers.header import HEAD_ROWS, fill_from_grid
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.table import FEWEST_ROWS, Chunk, Table, each_once
+from sts_nb.datasets.readers.table import FEWEST_ROWS, Chunk, RawTable, each_once
 from sts_nb.datasets.writing import from_text
 from sts_nb.errors import StsNbError
 
@@ -24,7 +24,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _SPARE_COLUMNS, _CHUNK_CHARACTERS = 2, 1_000_000
 
 
-def read_delimited(table: Table, stream: TextIO, options: ReadOptions) -> Table:
+def read_delimited(table: RawTable, stream: TextIO, options: ReadOptions) -> RawTable:
     longest = limits.LINE_CHARACTERS
     csv.field_size_limit(max(csv.field_size_limit(), 4 * HEAD_ROWS * longest))
     lines = list(islice(iter(partial(stream.readline, longest + 1), ""), 4 * HEAD_ROWS))
@@ -67,7 +67,7 @@ def _separator(lines: list[str], options: ReadOptions) -> str:
     return _ONE_COLUMN if not marks or (most < 2 and (is_titled or is_uneven)) else marks[0]
 
 
-def _chunks(table: Table, stream: TextIO, width: int, rows: int, style: Any) -> Iterator[Chunk]:
+def _chunks(table: RawTable, stream: TextIO, width: int, rows: int, style: Any) -> Iterator[Chunk]:
     mark, line = re.escape(style["delimiter"]), 1
     ends_a_row = re.compile(rf"{mark}\d+\n|\n([^\n{mark}]*{mark}){{{width - 1}}}\S*\n")
 

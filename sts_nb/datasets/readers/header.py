@@ -10,7 +10,7 @@ from sts_nb.datasets.readers import limits
 from sts_nb.datasets.readers.cells import is_bracketed, is_number, parse_number
 from sts_nb.datasets.readers.names import known_count
 from sts_nb.datasets.readers.options import NONE, ReadOptions
-from sts_nb.datasets.readers.table import Chunk, Table
+from sts_nb.datasets.readers.table import Chunk, RawTable
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import counted, listed
 
@@ -19,8 +19,8 @@ _QUALTRICS_START, _LONGEST_NAME = "StartDate", 30
 
 
 def fill_from_grid(
-    table: Table, grid: Iterator[Chunk], options: ReadOptions, sizes: Mapping[int, int]
-) -> Table:
+    table: RawTable, grid: Iterator[Chunk], options: ReadOptions, sizes: Mapping[int, int]
+) -> RawTable:
     """Give an empty table its columns and rows. `sizes` counts a text file's first lines' cells."""
     start = 0 if options.header in (None, NONE) else int(str(options.header))
     kept = ((at, cells, (at >= start) & (cells != "").any(axis=1)) for at, cells in grid)
@@ -99,7 +99,7 @@ def _is_data(header: list[str], below: list[list[str]]) -> bool:
     return any(header[1:]) and recurs
 
 
-def _squared(table: Table, chunks: Iterator[Chunk], header: list[str] | None) -> Iterator[Chunk]:
+def _squared(table: RawTable, chunks: Iterator[Chunk], header: list[str] | None) -> Iterator[Chunk]:
     width, repeats = len(table.columns), 0
     for lines, cells in chunks:
         for row, column in np.argwhere(cells[:, width:] != "")[:1]:

@@ -13,7 +13,7 @@ from sts_nb.datasets.readers import limits, names
 from sts_nb.datasets.readers.cells import JSON, cell_text
 from sts_nb.datasets.readers.header import distinct_names
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.table import Table, chunked
+from sts_nb.datasets.readers.table import RawTable, chunked
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import counted
 
@@ -24,7 +24,7 @@ _DEEPEST, _NESTED = 8, {list, dict}
 _MOST_COLUMN_KEYS = 100
 
 
-def read_json(table: Table, stream: TextIO, options: ReadOptions) -> Table:
+def read_json(table: RawTable, stream: TextIO, options: ReadOptions) -> RawTable:
     def by_line() -> Iterator[tuple[int, Any]]:
         stream.seek(0)
         for line, text in enumerate(stream, 1):
@@ -45,7 +45,7 @@ def read_json(table: Table, stream: TextIO, options: ReadOptions) -> Table:
     return _fill(table, lambda: enumerate(records, 1), options)
 
 
-def read_parquet(table: Table, path: Path, options: ReadOptions) -> Table:
+def read_parquet(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
     from pyarrow import ArrowException, parquet
 
     def records() -> Iterator[Record]:
@@ -58,7 +58,7 @@ def read_parquet(table: Table, path: Path, options: ReadOptions) -> Table:
     return _fill(table, lambda: enumerate(records(), 1), options)
 
 
-def _values(table: Table, text: str, line: int) -> list[Any]:
+def _values(table: RawTable, text: str, line: int) -> list[Any]:
     """The JSON values in a text that starts on this line."""
     found, at = [], 0
     while (gap := GAP.match(text, at)) and gap.end() < len(text):
@@ -79,8 +79,8 @@ def _values(table: Table, text: str, line: int) -> list[Any]:
 
 
 def _fill(
-    table: Table, source: Callable[[], Iterable[tuple[int, Any]]], options: ReadOptions
-) -> Table:
+    table: RawTable, source: Callable[[], Iterable[tuple[int, Any]]], options: ReadOptions
+) -> RawTable:
     """Give an empty table its columns and rows. `source` yields numbered records, twice over."""
     given = [name.casefold() for name in options.rating]
 
@@ -186,7 +186,7 @@ def _label_studio(task: Record, skipped: Counter[str]) -> list[Record]:
     return found or [item]  # So that it is counted among the items without a rating.
 
 
-def _unwrap(document: Record, table: Table, options: ReadOptions) -> list[Any]:
+def _unwrap(document: Record, table: RawTable, options: ReadOptions) -> list[Any]:
     """The records of a file that is one object."""
     if _is_label_studio(document):
         return [document]

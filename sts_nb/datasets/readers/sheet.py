@@ -25,7 +25,7 @@ from sts_nb.datasets.readers.columns import (
 )
 from sts_nb.datasets.readers.options import ReadOptions
 from sts_nb.datasets.readers.sources import Source, open_part, parts_of
-from sts_nb.datasets.readers.table import Table
+from sts_nb.datasets.readers.table import RawTable
 from sts_nb.errors import StsNbError, suggest
 from sts_nb.formatting import counted
 
@@ -35,7 +35,7 @@ Columns = list[str]
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The columns of a `Table`, and each row's place in its file. `sheet[name]` describes one.
+    """The columns of a `RawTable`, and each row's place in its file. `sheet[name]` describes one.
 
     Attributes:
         roles: The columns that a platform is known to use for `item`, `rater` and `rating`.
@@ -45,7 +45,7 @@ class Sheet:
     """
 
     name: str
-    table: Table
+    table: RawTable
     columns: dict[str, Cells]
     lines: Ints
     notes: tuple[str, ...]
@@ -145,7 +145,7 @@ def load_sheet(source: Source, options: ReadOptions) -> Sheet:
     )
 
 
-def _in_memory(part: Path | pd.DataFrame, options: ReadOptions) -> tuple[Table, pd.DataFrame]:
+def _in_memory(part: Path | pd.DataFrame, options: ReadOptions) -> tuple[RawTable, pd.DataFrame]:
     with ExitStack() as stack:
         table, chunks, size = open_part(part, options, stack), [], 0
         for chunk in table.chunks:

@@ -22,7 +22,7 @@ from sts_nb.datasets.readers.delimited import read_delimited
 from sts_nb.datasets.readers.header import HEAD_ROWS, distinct_names
 from sts_nb.datasets.readers.options import DEFAULTS, ReadOptions
 from sts_nb.datasets.readers.records import GAP, read_json, read_parquet
-from sts_nb.datasets.readers.table import Table
+from sts_nb.datasets.readers.table import RawTable
 from sts_nb.datasets.readers.workbook import read_workbook
 from sts_nb.errors import StsNbError
 
@@ -47,7 +47,7 @@ _DAMAGE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, CalamineError
 
 
 @contextmanager
-def open_table(source: Source, options: ReadOptions = DEFAULTS) -> Iterator[Table]:
+def open_table(source: Source, options: ReadOptions = DEFAULTS) -> Iterator[RawTable]:
     """Stream the rows of one file or data frame, each cell without the spaces around it."""
     with parts_of(source) as parts, ExitStack() as stack:
         if parts[1:]:
@@ -70,7 +70,7 @@ def parts_of(source: Source) -> Iterator[Sequence[Path | pd.DataFrame]]:
         yield files
 
 
-def open_part(part: Path | pd.DataFrame, options: ReadOptions, stack: ExitStack) -> Table:
+def open_part(part: Path | pd.DataFrame, options: ReadOptions, stack: ExitStack) -> RawTable:
     if isinstance(part, pd.DataFrame):
         table = _read_frame(part)
     else:
@@ -143,8 +143,8 @@ def _unpacked(
     return target
 
 
-def _open_file(path: Path, options: ReadOptions, stack: ExitStack) -> Table:
-    table, start = Table(path.name, [], iter(()), "row"), _start(path)
+def _open_file(path: Path, options: ReadOptions, stack: ExitStack) -> RawTable:
+    table, start = RawTable(path.name, [], iter(()), "row"), _start(path)
     if start.startswith((_ZIP, _XLS)):
         return read_workbook(table, path, options)
     if start.startswith(b"PAR1"):
@@ -190,12 +190,12 @@ def _reporting_encoding(path: Path, encoding: str) -> Iterator[None]:
         ) from None
 
 
-def _read_frame(frame: pd.DataFrame) -> Table:
+def _read_frame(frame: pd.DataFrame) -> RawTable:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
     levels = (name if isinstance(name, tuple) else (name,) for name in list(frame.columns))
     header = [".".join(filter(None, map(cell_text, name))) for name in levels]
-    table = Table("data frame", distinct_names("The data frame", header), iter(()), "row")
+    table = RawTable("data frame", distinct_names("The data frame", header), iter(()), "row")
     cells = np.empty(frame.shape, object)
     for at, (_, column) in enumerate(frame.items()):
         # Objects may be lists, which can't be hashed, or hold both True and 1, which are equal.

@@ -19,7 +19,7 @@ FEWEST_ROWS = 500
 
 
 @dataclass
-class Table:
+class RawTable:
     """Named columns, and rows of text that can be read once. `unit` is what a row's place counts.
 
     `notes` and `warnings` are complete once the rows have been read.

@@ -10,7 +10,7 @@ from sts_nb.datasets.readers.cells import cell_text
 from sts_nb.datasets.readers.header import HEAD_ROWS, fill_from_grid
 from sts_nb.datasets.readers.names import known_count
 from sts_nb.datasets.readers.options import ReadOptions
-from sts_nb.datasets.readers.table import Table, chunked
+from sts_nb.datasets.readers.table import RawTable, chunked
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import listed
 
@@ -18,7 +18,7 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _MOST_EMPTY_CELLS, _LARGEST_SEARCHED = 3_000_000, 20_000_000
 
 
-def read_workbook(table: Table, path: Path, options: ReadOptions) -> Table:
+def read_workbook(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
     """The sheet that is named, or the visible one that looks most like a table."""
 
     def merit(title: str) -> tuple[int, int]:

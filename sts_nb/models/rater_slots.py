@@ -17,7 +17,7 @@ FEWEST_RATINGS = {"rater-heads": 200, "rater-models": 200, "rater-embeddings": 1
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
+class RaterSlots:
     """A slot for each listed rater, after slot 0, which stands for anyone.
 
     Slot 0 learns from every rating, and answers for raters who are sparse or were never seen.

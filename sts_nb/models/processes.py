@@ -1,6 +1,7 @@
 """The processes that share one run under `torchrun` or `accelerate launch`. Usually just one."""
 
 import os
+from collections.abc import Iterable
 from typing import TypeVar
 
 import torch
@@ -13,7 +14,7 @@ from sts_nb.models.devices import pick_device
 Value = TypeVar("Value")
 
 
-class Team:
+class Processes:
     def __init__(self, device: str = "auto") -> None:
         self.device, self.rank, self.size = pick_device(device), 0, 1
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
@@ -30,6 +31,13 @@ class Team:
         if self.size > 1:
             distributed.all_reduce(tensor)
         return tensor
+
+    def add_up_gradients(self, weights: Iterable[Tensor]) -> None:
+        """DistributedDataParallel needs a module's own `forward`, and ours also run packed."""
+        for weight in weights if self.size > 1 else ():
+            if weight.grad is None:  # This process may have had no item that reaches it.
+                weight.grad = torch.zeros_like(weight)
+            distributed.all_reduce(weight.grad)
 
     def follow_leader(self, value: Value) -> Value:
         """The leader's value, once the leader has got this far."""

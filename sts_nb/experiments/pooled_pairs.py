@@ -34,7 +34,7 @@ def generated_pairs(count: int, labels: int) -> tuple[Texts, Floats]:
     return list(zip(pairs["text_a"], pairs["text_b"], strict=True)), shares
 
 
-def blend(sources: list[tuple[Texts, Floats]], labels: int) -> Ratings:
+def pooled(sources: list[tuple[Texts, Floats]], labels: int) -> Ratings:
     """The pairs in lower case, as Soft-STS-15's are, so that case can't tell the sources apart."""
     texts = [item for pairs, _ in sources for item in lowered(pairs)]
     shares = np.vstack([rescaled(each, labels) for _, each in sources])

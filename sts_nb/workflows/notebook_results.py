@@ -32,7 +32,7 @@ _FACTS = ("name", "oracle", "saw_test_pairs", "uses_rater_ids", "colour", "backb
 
 
 @dataclass(frozen=True)
-class Kept:
+class NotebookResults:
     """One notebook's results. `items` identifies the items and ratings of each system."""
 
     name: str
@@ -69,7 +69,7 @@ def to_document(
     return result
 
 
-def read_kept(path: Path) -> Kept:
+def read_results(path: Path) -> NotebookResults:
     """What `keep` last saved in an executed notebook. Nothing in it is run."""
     document = _scrap(path)
     try:
@@ -124,7 +124,7 @@ def _scrap(path: Path) -> Any:
     )
 
 
-def _from_document(name: str, document: Report) -> Kept:
+def _from_document(name: str, document: Report) -> NotebookResults:
     scorers, items = [_scorer(one) for one in document["scorers"]], {}
     for one in document["systems"]:
         seeds = [
@@ -136,7 +136,7 @@ def _from_document(name: str, document: Report) -> Kept:
         items[system] = document["scorers"][one["scorer"]]["items"]
     # A parameter that is newer than the notebook was, in effect, at its default.
     parameters = PROFILES["paper"].parameters() | dict(document["parameters"])
-    return Kept(name, document["warning"], parameters, dict(document["figures"]), items)
+    return NotebookResults(name, document["warning"], parameters, dict(document["figures"]), items)
 
 
 def _flattened(figures: Any, prefix: str = "") -> Iterator[tuple[str, object]]:

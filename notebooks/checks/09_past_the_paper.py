@@ -1,0 +1,36 @@
+"""What the chapter's text claims. The build runs this after its last cell."""
+
+assert abs(released.evaluation["emd_paper"] - TABLE_1["Baseline"].emd_paper[-1]) < 5e-5, (
+    "the Baseline's row reproduces"
+)
+assert all(
+    one.evaluation.interval("emd_paper")[0] > TABLE_1[row].emd_paper[-1]
+    for one, row in zip(by_the_text, ("Hard", "Soft", "Soft-Cal"), strict=True)
+), "the text's recipe falls clearly short on δ-EMD"
+
+kept = averages["Soft, roberta-large"] / averages["Raters"]
+assert list(np.flatnonzero(kept < 0.1)) == [0, 5], "roberta-large drops labels 0 and 5"
+
+
+def verdicts_of(pairs):
+    return [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
+
+
+verdicts = verdicts_of(soft_and_hard)
+assert (d < 0).sum() == 3 and d.mean() > 0, "Soft-Cal wins on three seeds"
+assert {*verdicts[0], *verdicts[1]} == {"unclear"}, "MiniLM's seeds decide nothing"
+
+verdicts = verdicts_of(on_frozen)
+assert {*verdicts[0], *verdicts[1]} == {"better"}, "each new head beats its model"
+assert set(verdicts[2]) == {"unclear"}, "the two heads can't be told apart"
+
+assert on_dev[8] < min(min(on_dev) + 0.001, on_dev[-1]), "a share of .8 is near the best"
+
+verdicts = verdicts_of(pairs)
+assert {*verdicts[0][1:], *verdicts[2][1:]} == {"better"}, "both mixtures win on RPS and ρ"
+assert verdicts[1][0] == verdicts[3][0] == "better", "both decisions win on δ-EMD"
+assert (
+    best_emd.evaluation["emd_paper"] < quoted.emd_paper[-1] < unseen_emd.evaluation["emd_paper"]
+), "the quoted Soft-Cal lies between the two decisions"
+
+assert frozen.minus(unseen, "rps").verdict == "better", "the frozen head beats best-unseen"

@@ -1,0 +1,1 @@
+"""Imported as `sts_nb.models.…`."""

@@ -1,0 +1,45 @@
+"""The losses, as plain torch functions and for other libraries' trainers.
+
+Each function takes logits and counts of ratings (items × labels), and gives a value an item.
+"""
+
+from sts_nb.models.links import Conditionals, SharedScore
+from sts_nb.models.losses import (
+    agreement_weighted,
+    by_rater,
+    dirichlet_multinomial,
+    jensen_shannon,
+    majority_vote,
+    mean_bce,
+    mean_squared_error,
+    ordinal_log_loss,
+    ranked_probability,
+    soft_cross_entropy,
+    threshold_cross_entropy,
+)
+from sts_nb.models.objectives import make_objective
+from sts_nb.models.rater_slots import RaterSlots
+from sts_nb.models.recipe import Recipe
+from sts_nb.models.trainers import SoftLabelLoss, compute_loss_func, named_loss
+
+__all__ = [
+    "Conditionals",
+    "RaterSlots",
+    "Recipe",
+    "SharedScore",
+    "SoftLabelLoss",
+    "agreement_weighted",
+    "by_rater",
+    "compute_loss_func",
+    "dirichlet_multinomial",
+    "jensen_shannon",
+    "majority_vote",
+    "make_objective",
+    "mean_bce",
+    "mean_squared_error",
+    "named_loss",
+    "ordinal_log_loss",
+    "ranked_probability",
+    "soft_cross_entropy",
+    "threshold_cross_entropy",
+]
