@@ -29,9 +29,10 @@ sphinx:
     - sphinx.ext.napoleon
     - sphinx_click
     - sts_nb.publish.glossary
+    - sts_nb.publish.theme
   config:
     autodoc_member_order: bysource
-    autodoc_typehints: none # NumPy's aliases would fill each signature.
+    python_maximum_signature_line_length: 90
     default_role: code # Docstrings put names in single backticks.
     napoleon_attr_annotations: false
     napoleon_use_ivar: true

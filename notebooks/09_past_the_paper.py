@@ -396,7 +396,7 @@ picture
 # sts-nb predict --model original --pair "A man plays a guitar." "A man plays the violin."
 # ```
 #
-# To train such a head on your own pairs, run `sts-nb train FILE --profile frozen --out MODEL`.
+# To train such a head on your own pairs, run `sts-nb train my.csv --profile frozen --out model`.
 #
 # ## Take-aways
 #

@@ -285,7 +285,7 @@ say(
 # helped, both on raters that the model knew and on those that it didn't.
 #
 # ```sh
-# sts-nb train FILE --loss rater-heads --out model  # Or rater-models, or rater-embeddings.
+# sts-nb train my_ratings.csv --loss rater-heads --out model  # Or rater-models, rater-embeddings
 # ```
 #
 # ## An entry for the task

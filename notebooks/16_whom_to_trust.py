@@ -548,6 +548,33 @@ Table(views, f"{caption} Skill is the estimated share of a group's ratings that 
 # Choosing a method here is choosing whose view counts.
 
 # %% [markdown]
+# ## On your own file
+#
+# Save a row for each rating, with the item, the rater and what they said. A column for each rater
+# [would do too](../book/reference/input-files.md). Here are the first rows of this chapter's data.
+
+# %%
+my_ratings = ratings.to_frame()[["item", "rater", "rating"]]
+print(my_ratings.head(3).to_csv(index=False))
+
+# %% [markdown]
+# ```sh
+# sts-nb agreement my_ratings.csv
+# sts-nb aggregate my_ratings.csv --method dawid-skene --out labels.csv
+# ```
+#
+# The [first command](../book/reference/agreement.md) starts with what it read, so check that first.
+# Then come α with its interval, the other coefficients, and any rater who is flagged. The
+# [second](../book/reference/trust.md#aggregate) writes a row for each item:
+
+# %%
+Table(aggregate(ratings, method="dawid-skene").labels.head(3), "The first rows of labels.csv.")
+
+# %% [markdown]
+# `label` is the one to use. `confidence` is the model's probability for it, so read the items with
+# the lowest yourself. `tie` marks an item on which another label was just as likely.
+
+# %% [markdown]
 # ## From a pilot to the main study
 #
 # Most projects start with a small sheet. Here is a made-up one: three coders, 40 messages, and

@@ -365,6 +365,33 @@ Table(verdicts, caption, ".2f")
 # middle also hides the disagreement that this book is about. It could replace one rater, and not
 # the spread of a panel.
 #
+# ## On your own files
+#
+# You need two files with the same item ids: the people's ratings, and the model's saved answers.
+# Here are the first rows of each, for the reviews above.
+
+# %%
+for name, source in (("people.csv", stars), ("models.csv", stars_judges)):
+    rows = source.to_frame()[["item", "rater", "rating"]]
+    print(name, rows.head(3).to_csv(index=False), sep="\n")
+
+# %% [markdown]
+# ```sh
+# sts-nb judge people.csv models.csv --epsilon 0.1
+# ```
+#
+# It starts with what it read, and names the judges that pass. Its main table has these columns:
+
+# %%
+shown = ["winning_rate", "advantage_probability", "passes"]
+Table(on_stars.judges[shown].head(3), "The first three judges.", ".2f")
+
+# %% [markdown]
+# A judge passes if its winning rate is at least .5. Beneath the judges come two constant answers.
+# If one of those passes too, the test is too easy on your data. A second table gives each judge's
+# bias. The reference has the [options](../book/reference/trust.md#judge), and the other
+# [layouts](../book/reference/input-files.md) that the files may have.
+#
 # ## Take-aways
 #
 # - Compare a judge with a left-out person, on the same items. That needs a few people who each

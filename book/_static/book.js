@@ -1,6 +1,8 @@
-// A table that is wider than the page says so, and keeps its row names in view as it scrolls.
+// A table or a formula that is wider than the page says so. A table keeps its row names in view.
 addEventListener("DOMContentLoaded", () => {
-  for (const box of document.querySelectorAll(".sts-table > div, .pst-scrollable-table-container")) {
+  const wide = ".sts-table > div, .pst-scrollable-table-container, div.math";
+  for (const box of document.querySelectorAll(wide)) {
+    const more = box.matches(".math") ? "Scroll for the rest →" : "Scroll for more columns →";
     const hint = document.createElement("div");
     hint.className = "sts-scroll-hint";
     box.before(hint);
@@ -8,12 +10,17 @@ addEventListener("DOMContentLoaded", () => {
       const beyond = box.scrollWidth - box.clientWidth;
       const names = box.querySelector("tbody tr > :first-child");
       hint.hidden = beyond < 2;
-      hint.textContent = beyond - box.scrollLeft < 2 ? "← Scroll back" : "Scroll for more columns →";
+      hint.textContent = beyond - box.scrollLeft < 2 ? "← Scroll back" : more;
       box.classList.toggle("sts-scrolls", !hint.hidden);
       box.classList.toggle("sts-pinned", names?.offsetWidth < 0.6 * box.clientWidth);
     };
     box.addEventListener("scroll", update, { passive: true });
     const sizes = new ResizeObserver(update);
     [box, ...box.children].forEach((element) => sizes.observe(element));
+    new MutationObserver(update).observe(box, { childList: true }); // MathJax comes later.
   }
+  // On a phone, the page's contents open over it. Choosing a section must uncover that section.
+  addEventListener("click", (event) => {
+    if (event.target.closest("dialog a[href^='#']")) event.target.closest("dialog").close();
+  });
 });

@@ -20,6 +20,8 @@ GLOSSARY = "book/glossary"
 _CHAPTERS = "notebooks/"
 _ALSO_LINKED = ("book/index", "book/your-ratings", "book/conclusion")
 _PROPER_NAMES = ("Hard", "Soft")  # In lower case, these are everyday words.
+# Before the chapter that teaches one of these, the word has its everyday sense.
+_EVERYDAY = {"Shortcut", "Decision", "Mixture", "Width", "Proper", "Stacking", "Adversarial"}
 _SPELT_OUT = str.maketrans({"α": "alpha", "δ": "delta", "κ": "kappa", "ρ": "rho", "–": "-"})
 _NOT_PROSE = (nodes.reference, nodes.literal, nodes.literal_block, nodes.math, nodes.math_block)
 
@@ -60,8 +62,8 @@ def _entries(env: BuildEnvironment) -> list[_Entry]:
         for _, terms in _definitions(env.get_doctree(GLOSSARY))
     ]
     trees = {page: env.get_doctree(page) for page in sorted(env.all_docs) if _CHAPTERS in page}
-    # A term is taught in the first chapter that has it in bold or in a heading, or else uses it.
-    kinds = [(page, kind) for page in trees for kind in (nodes.strong, nodes.title)]
+    # A term is taught in the first chapter that stresses it or heads with it, or else uses it.
+    kinds = [(page, kind) for page in trees for kind in (nodes.strong, nodes.emphasis, nodes.title)]
     places = [
         (page, node, node.astext().replace("\\", ""))
         for page, kind in [*kinds, *((page, nodes.paragraph) for page in trees)]
@@ -115,7 +117,11 @@ def _link(app: Sphinx, tree: nodes.document, page: str) -> None:
 
 
 def _link_first_uses(app: Sphinx, tree: nodes.document, page: str, entries: list[_Entry]) -> None:
-    unlinked = list(entries)
+    unlinked = [
+        entry
+        for entry in entries
+        if _EVERYDAY.isdisjoint(entry.names) or (entry.taught_in and page >= entry.taught_in[0])
+    ]
     paragraphs = (one for one in tree.findall(nodes.paragraph) if _is_prose(one))
     for text in [t for one in paragraphs for t in one.findall(nodes.Text) if _is_prose(t)]:
         # Where two terms overlap, as "soft label" and "label" would, the first and longest wins.

@@ -114,14 +114,17 @@ class Table:
 
     def _repr_html_(self) -> str:
         cells, head, body = self.cells, "", ""
+        # Long prose wraps and reads from the left; figures line up on the right.
+        kinds = ["prose" if prose else "number" for prose in _prose_columns(cells)]
         if isinstance(cells.columns, pd.MultiIndex):
             groups = cells.columns.get_level_values(0)
             spans = (
-                f'<th colspan="{(groups == g).sum()}">{as_html(g)}</th>' for g in groups.unique()
+                f'<th class="group-start" colspan="{(groups == g).sum()}">{as_html(g)}</th>'
+                for g in groups.unique()
             )
             head = f"<tr><td></td>{''.join(spans)}</tr>"
-        # Long prose wraps and reads from the left; figures line up on the right.
-        kinds = ["prose" if prose else "number" for prose in _prose_columns(cells)]
+            for first in np.flatnonzero(~groups.duplicated()):
+                kinds[first] += " group-start"
         names = zip(kinds, cells.columns.get_level_values(-1), strict=True)
         head += f'<tr><th class="row-name">{as_html(cells.index.name or "")}</th>'
         head += (

@@ -93,6 +93,7 @@ _UNSEEN = (
 _ON_SOFT_STS: dict[str, Entry] = {
     "baseline": Trained("Baseline", "baseline", _PAPER, forms=_HARD),
     **_papers_pair("authors-", "the authors' recipe", _AUTHORS),
+    "authors-ce": Trained("Soft cross-entropy, the authors' recipe", "soft-ce", _AUTHORS),
     **_papers_pair("large-", "roberta-large", _PAPER | {"bf16": True}),
     "large-head": _head_on("large-soft", "Head on Soft's roberta-large"),
     "large-hard-head": _head_on("large-hard", "Head on Hard's roberta-large"),

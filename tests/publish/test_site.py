@@ -131,6 +131,7 @@ def tab(browser, address):
     page = context.new_page()
     page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
     page.on("response", lambda r: r.status < 400 or faults.append(f"{r.status} {r.url}"))
+    page.on("pageerror", lambda error: faults.append(error.message))
     yield page
     context.close()
     assert faults == []
@@ -279,6 +280,60 @@ def test_the_menu_opens_on_a_phone(tab):
     tab.locator("button.primary-toggle:visible").first.click()
     link.click()
     expect(tab).to_have_url(re.compile("02_agreement"))
+
+
+def test_the_contents_close_on_a_phone_once_a_section_is_chosen(tab):
+    tab.set_viewport_size(PHONE)
+    tab.goto("notebooks/02_agreement.html")
+    tab.locator("button.secondary-toggle:visible").first.click()
+    link = tab.locator(".bd-toc-nav a").last
+    link.click()
+    expect(link).not_to_be_in_viewport()
+
+
+@pytest.mark.parametrize("chapter", ["02_agreement", "18_where_the_model_breaks"])
+def test_a_formula_that_is_cut_off_says_that_it_scrolls(tab, chapter):
+    tab.set_viewport_size(PHONE)
+    tab.goto(f"notebooks/{chapter}.html")
+    formulas = tab.locator("article div.math")
+    expect(formulas.locator("mjx-container")).to_have_count(formulas.count())
+    cut = [one for one in formulas.all() if one.evaluate("e => e.scrollWidth > e.clientWidth + 2")]
+    assert cut
+    for formula in cut:
+        expect(formula.locator("xpath=preceding-sibling::*[1]")).to_be_visible()
+        expect(formula.locator("xpath=preceding-sibling::*[1]")).to_contain_text("Scroll")
+
+
+@pytest.mark.parametrize(
+    ("words", "address"),
+    [
+        ("Model.predict", "#sts_nb.Model.predict"),
+        ("excel", "input-files"),
+        ("spreadsheet", "input-files"),
+    ],
+)
+def test_search_finds_the_reference(tab, words, address):
+    tab.goto(f"search.html?q={words}")
+    first = tab.locator("#search-results li > a").first
+    expect(first).to_have_attribute("href", re.compile(address))
+
+
+def test_an_everyday_word_is_linked_only_where_it_is_a_term(site):
+    assert "term-Shortcut" not in markup(site, "notebooks/06_evaluation")
+    assert "term-Shortcut" in markup(site, "notebooks/18_where_the_model_breaks")
+
+
+def test_the_api_has_types_and_no_private_arguments(tab):
+    tab.goto("book/reference/api.html")
+    signatures = " ".join(tab.locator("dt.sig").all_inner_texts())
+    assert "folds: int" in signatures
+    assert re.findall(r"(?<![\w.])_[a-z]\w*", signatures) == []
+
+
+def test_a_download_cites_with_links(site):
+    text = "".join(cell.source for one in CHAPTERS for cell in downloaded(site, one)[0].cells)
+    assert "{cite" not in text
+    assert "[Reimers and Gurevych, 2019](https://" in text
 
 
 def test_a_solution_unfolds_and_the_notebook_downloads(tab, site):
