@@ -6,11 +6,16 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 
 ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+# The words that messages offer as a flag's value. Any other word after a flag is prose.
+_WORDS = (
+    "nominal|ordinal|interval|none|first|last|question|all|authors|large|small|original|"
+    "counts|list|long|wide|transposed|one-hot|batch|cross-table|mace|majority|rater-embeddings"
+)
 # A quoted command or a user's own words are passed over. A flag takes what is plainly its value.
 _FLAG = re.compile(
     r"`[^`]*`|Run: .*|(?<!\w)'[^']*'"
     r"|(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])"
-    r"(?: (?P<value>'[^']*'|[A-Z]{2,}(?: [A-Z]{2,})*\b|nominal|ordinal|interval|none|first|last))?"
+    rf"(?:[ =](?P<value>'[^']*'|[A-Z]{{2,}}(?: [A-Z]{{2,}})*\b|-?\d(?:[\d.,-]*\d)?|(?:{_WORDS})\b))?"
 )
 _SWITCHES = ("overwrite", "strict", "stranger", "show_text", "keep_columns", "require_data")
 
@@ -22,6 +27,8 @@ class StsNbError(ValueError):
 
     >>> print(StsNbError("Pass --split-by, --level nominal or --overwrite, or drop '--x'."))
     Pass split_by=, level='nominal' or overwrite=True, or drop '--x'.
+    >>> print(StsNbError("Try --method mace, --header 2 or --labels=-1..9. Or --layout lists it."))
+    Try method='mace', header=2 or labels='-1..9'. Or layout= lists it.
     """
 
     def __str__(self) -> str:
@@ -35,7 +42,8 @@ def _as_argument(flag: re.Match[str]) -> str:
     name, value = flag["name"].replace("-", "_"), flag["value"] or ""
     if name in ("judges_option", "scores_option"):
         return f"{name}s=ReadOptions(…)"
-    shown = repr(value) if value.isalpha() and value.islower() else value
+    is_python = not value or value[0] == "'" or value.isupper() or value.isdigit()
+    shown = value if is_python else repr(value)
     return f"{name}={True if name in _SWITCHES else shown}"
 
 

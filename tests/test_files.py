@@ -90,7 +90,7 @@ def test_an_update_replaces_our_files_and_keeps_the_users(tmp_path):
 
 def test_a_file_that_isnt_ours_is_replaced_only_when_asked(tmp_path):
     fill(tmp_path, before := {"best.csv": "mine", "same.csv": "1", "folder.csv/a": "mine"})
-    with pytest.raises(StsNbError, match=r"best.csv exists.*--overwrite"):
+    with pytest.raises(StsNbError, match=r"best.csv exists.*overwrite="):
         update(tmp_path, {"a.csv": "1", "best.csv": "1"}, overwrite=False)
     with pytest.raises(StsNbError, match=r"folder.csv is a folder"):
         update(tmp_path, {"folder.csv": "1"}, overwrite=True)

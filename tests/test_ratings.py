@@ -103,7 +103,7 @@ def test_options_beside_ratings_are_honoured_or_refused():
     assert (
         sts_nb.agreement_report(ratings, sts_nb.ReadOptions(level="nominal"))["level"] == "nominal"
     )
-    with pytest.raises(StsNbError, match="--missing can't apply"):
+    with pytest.raises(StsNbError, match="missing= can't apply"):
         sts_nb.aggregate(ratings, missing="0")
     with pytest.raises(StsNbError, match="no items"):
         sts_nb.Study.of(ratings.select([]))

@@ -234,7 +234,7 @@ def test_predict_keeps_the_input_and_counts_what_it_couldnt_read(trained, tmp_pa
 
 def test_predictions_come_before_the_file_has_been_read(trained):
     rows = ((line, ["soup"]) for line in range(1_000_000))
-    model, options = sts_nb.Model.load(trained["model"]), sts_nb.ReadOptions()
+    model, options = sts_nb.Model.load(trained["model"])._fitted, sts_nb.ReadOptions()
     assert (
         next(iter(PredictedRows(RawTable("long.csv", ["text"], chunked(rows)), model, options)))[0]
         == "soup"

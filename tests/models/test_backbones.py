@@ -67,7 +67,7 @@ def test_it_trains_saves_and_predicts_whatever_shares_its_batch(backbone, genera
     model = Encoder.load(backbone, CPU, 256, new_outputs=3)
     pairs = [("a map", "a pilot"), ("a tall pilot finds a map", "at night")]
     items = model.prepare(pairs)
-    assert saved._network.prepare(pairs) == items
+    assert saved._fitted.network.prepare(pairs) == items
     for compute in (model.predict, lambda some: model.states(some, [2])):
         together = compute(items)
         np.testing.assert_allclose(together[0], compute(items[:1])[0], atol=1e-4)

@@ -212,5 +212,5 @@ def test_refusals_and_warnings(run, monkeypatch):
     with pytest.raises(StsNbError, match="rated twice"):
         mace(panel(shifted, each=1)[0])
     monkeypatch.setattr(fit, "_MOST_CELLS", 4000)
-    with pytest.raises(StsNbError, match="--method mace"):
+    with pytest.raises(StsNbError, match="method='mace'"):
         dawid_skene(panel(shifted, raters=200)[0])

@@ -184,7 +184,7 @@ def test_predictions_in_another_order_of_labels_are_refused():
     shares = pd.DataFrame(np.eye(5)[judges["good"] - 1], judges.index).add_prefix("p")
     predicted = shares.assign(label=judges["good"].map(words), contested=0).reset_index()
     humans = long(people.map(words.get))
-    with pytest.raises(StsNbError, match="in its order, with --labels"):
+    with pytest.raises(StsNbError, match="in its order, with labels="):
         judge(humans, predicted, ReadOptions(level="nominal"))
     in_order = ReadOptions(level="nominal", labels=list(words.values()))
     assert judge(humans, predicted, in_order).judges["passes"].all()
@@ -207,7 +207,7 @@ def test_refusals():
         judge(long(people).drop(columns="rater"), long(judges))
     with pytest.raises(StsNbError, match="several answers"):
         judge(long(people), long(judges).drop(columns="rater"))
-    with pytest.raises(StsNbError, match="--epsilon"):
+    with pytest.raises(StsNbError, match="epsilon="):
         judge(long(people), long(judges), epsilon=float("nan"))
     twice = pd.concat([long(people), long(6 - people).iloc[:4]])
     with pytest.raises(StsNbError, match="compared with themselves"):

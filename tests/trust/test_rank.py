@@ -132,7 +132,7 @@ def test_what_cant_be_ranked_is_refused_with_the_fix():
         rank(table[:90].drop(columns="model"), table[["item", "model"]], **NAMES, **READING)
     with pytest.raises(StsNbError, match="no order"):
         rank(table.assign(stars=["ant", "bee", "cat"] * 100), level="nominal", **NAMES, **READING)
-    with pytest.raises(StsNbError, match="Check --system"):
+    with pytest.raises(StsNbError, match="Check system="):
         rank(table, system="article", source="article", **READING)
 
 

@@ -28,7 +28,7 @@ from sts_nb.ratings import LEVELS
     ],
 )
 def test_bad_option(wrong):
-    with pytest.raises(StsNbError, match=f"--{next(iter(wrong))}"):
+    with pytest.raises(StsNbError, match=f"{next(iter(wrong))}="):
         ReadOptions(**wrong)
 
 
@@ -41,7 +41,7 @@ def test_options_know_every_level():
     [
         (b"", "no table"),
         (b"item,rater,rating\n", "no rows"),
-        (b"id,text\na,hello\n", "--rating"),
+        (b"id,text\na,hello\n", "rating="),
         (gzip.compress(b"id,label", mtime=0)[:-9], "nor an archive"),
         (b"\xd0\xcf\x11\xe0", "xls"),
         (b"PK\x03\x04 cut off", "isn't a readable xlsx"),

@@ -161,13 +161,13 @@ def test_case_may_tell_labels_apart():
     [
         ("shares_as_label.jsonl", {}, "shares"),
         ("mean_and_ci.csv", {}, "several ways"),
-        ("aspects.csv", {}, "--where or --by"),
+        ("aspects.csv", {}, "where= or by="),
         ("counts.npy", {}, "NumPy"),
         ("label_studio_spans.json", {}, "spans"),
         (
             "box_and_counts.csv",
             BARE | {"layout": "counts", "rating": "column3..column8"},
-            "--labels",
+            "labels=",
         ),
     ],
 )

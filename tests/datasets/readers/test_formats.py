@@ -80,7 +80,7 @@ def test_unquoted_separator_is_refused(read):
 @pytest.mark.parametrize(("text", "encoding"), [("Привет", "cp1251"), ("你好世界", "gb18030")])
 def test_other_scripts_are_not_taken_for_western_text(read, text, encoding):
     content = f"text,r1,r2\n{text},1,2\n"
-    with pytest.raises(StsNbError, match=r"line 2.*--encoding"):
+    with pytest.raises(StsNbError, match=r"line 2.*encoding="):
         read(content.encode(encoding))
     assert read(content.encode(encoding), encoding=encoding).texts == [(text,)]
     assert read(content).texts == [(text,)]
@@ -88,7 +88,7 @@ def test_other_scripts_are_not_taken_for_western_text(read, text, encoding):
 
 def test_like_sheets_need_a_choice(read):
     sheets = {"First": ROWS, "Second": ROWS[:3]}
-    with pytest.raises(StsNbError, match=r"'First', 'Second'.*--sheet"):
+    with pytest.raises(StsNbError, match=r"'First', 'Second'.*sheet="):
         read(sheets, "book.xlsx")
     assert read(sheets, "book.xlsx", sheet="second").ids == ["007", "7"]
 

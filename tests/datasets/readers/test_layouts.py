@@ -70,30 +70,30 @@ def test_only_raters_columns_are_taken_for_raters(read, content, raters):
     [
         (
             "item,rater,score,label\na,r1,1,2\n",
-            "'score', 'label'.*--rating",
+            "'score', 'label'.*rating=",
             {"rating": "LABEL"},
             "r1=2",
         ),
         (
             "id,x,y,words\na,1,2,40\nb,3,3,75\n",
-            "'words'.*--rating",
+            "'words'.*rating=",
             {"rating": ("x", "y")},
             "x=1 y=2",
         ),
-        ("id,1,2\na,1,2\nb,3,3\n", "--layout counts.*--layout wide", {"layout": "wide"}, "1=1 2=2"),
-        ("id,1,2\na,1,2\nb,3,3\n", "--layout", {"layout": "counts"}, "1 2 2"),
+        ("id,1,2\na,1,2\nb,3,3\n", "layout='counts'.*layout='wide'", {"layout": "wide"}, "1=1 2=2"),
+        ("id,1,2\na,1,2\nb,3,3\n", "layout=", {"layout": "counts"}, "1 2 2"),
         (
             "id,rater,coder,label\na,r1,x,1\na,r2,x,2\n",
-            "'coder'.*--rater",
+            "'coder'.*rater=",
             {"rater": "rater"},
             "r1=1 r2=2",
         ),
-        ("thing,rater,label\na,r1,1\n", "'thing'.*--item", {"item": "thing"}, "r1=1"),
-        ("id,rater,label\na,r1,1\na,,2\n", "line 3.*--rater none", {"rater": "none"}, "1 2"),
-        ("id,text,label\n1,x,1\n2,x,2\n", "--item 'text'", {"item": "text"}, "1 2"),
-        ("id,text,label\na,x,1\na,y,2\n", "line 3.*line 2.*--text", {"text": "none"}, "1 2"),
-        ("1,1\n2,3\n", "line 1.*--header none", {"header": "none"}, "column1=1 column2=1"),
-        ("yes,no\nyes,yes\n", "--header none", {"header": "none"}, "column1=yes column2=no"),
+        ("thing,rater,label\na,r1,1\n", "'thing'.*item=", {"item": "thing"}, "r1=1"),
+        ("id,rater,label\na,r1,1\na,,2\n", "line 3.*rater='none'", {"rater": "none"}, "1 2"),
+        ("id,text,label\n1,x,1\n2,x,2\n", "item='text'", {"item": "text"}, "1 2"),
+        ("id,text,label\na,x,1\na,y,2\n", "line 3.*line 2.*text=", {"text": "none"}, "1 2"),
+        ("1,1\n2,3\n", "line 1.*header='none'", {"header": "none"}, "column1=1 column2=1"),
+        ("yes,no\nyes,yes\n", "header='none'", {"header": "none"}, "column1=yes column2=no"),
     ],
 )
 def test_the_option_in_an_error_settles_it(read, given, content, message, options, first):
@@ -176,7 +176,7 @@ def test_split_is_normalised(read):
 )
 def test_two_ratings_by_one_rater(read, given, policy, kept):
     content = "item,rater,rating\na,r1,1\na,r2,2\na,r1,3\n"
-    with pytest.raises(StsNbError, match=r"line 4: rater 'r1'.*'3'.*'1' on line 2.*--duplicates"):
+    with pytest.raises(StsNbError, match=r"line 4: rater 'r1'.*'3'.*'1' on line 2.*duplicates="):
         read(content)
     assert given(read(content, duplicates=policy)) == {"a": kept}
 
