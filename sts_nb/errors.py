@@ -15,7 +15,8 @@ _WORDS = (
 _FLAG = re.compile(
     r"`[^`]*`|Run: .*|(?<!\w)'[^']*'"
     r"|(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])"
-    rf"(?:[ =](?P<value>'[^']*'|[A-Z]{{2,}}(?: [A-Z]{{2,}})*\b|-?\d(?:[\d.,-]*\d)?|(?:{_WORDS})\b))?"
+    r"(?:[ =](?P<value>'[^']*'|[A-Z]{2,}(?: [A-Z]{2,})*\b|-?\d(?:[\d.,-]*\d)?"
+    rf"|(?:{_WORDS})\b))?"
 )
 _SWITCHES = ("overwrite", "strict", "stranger", "show_text", "keep_columns", "require_data")
 

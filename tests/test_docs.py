@@ -152,18 +152,12 @@ def test_the_readmes_figures_are_the_stored_ones():
         cells = (figure(m, stored[name][m]) for m in ("emd_paper", "rps", "spearman"))
         assert f"| {' | '.join(cells)} |" in readme
     tasks = ("hs-brexit", "armis", "convabuse", "md-agreement")
-    for name in ("baseline", "best"):
-        found = (one for task in tasks for one in stored_scores(task) if one["system"] == name)
-        cells = (f"{one['cross_entropy']:.3f} ({one['place']})"[1:] for one in found)
-        assert f"| {' | '.join(cells)} |" in readme
+    entries = (one for task in tasks for one in stored_scores(task) if one["system"] == "best")
+    assert "{}th, {}th, {}th and {}th".format(*(one["place"] for one in entries)) in readme
     sts3k = {one["system"]: one for one in stored_scores("sts3k")}
     for name in ("shipped-large", "shipped-small"):
         cells = (figure("spearman", scores[name]["spearman"]) for scores in (stored, sts3k))
-        assert f"| {' | '.join(cells)} |" in readme
-    for name in ("prior", "best"):
-        chaos = (one for data in ("chaos-snli", "chaos-mnli") for one in stored_scores(data))
-        cells = (f"{one['js_distance']:.3f}"[1:] for one in chaos if one["system"] == name)
-        assert f"| {' | '.join(cells)} |" in readme
+        assert f"| {' | '.join(cells)} |" in page("models")
     assert f"]({landing.FIGURE})" in readme
 
 

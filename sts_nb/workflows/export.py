@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,12 +24,13 @@ def export_splits(
     *,
     split_by: str = "item",
     overwrite: bool = False,
+    **reading: Any,
 ) -> Report:
     """Write train, dev and test as CSV and as JSON Lines, with ids, texts and soft labels.
 
     The CSV guards text that a spreadsheet would run; the JSON Lines holds every text unchanged.
     """
-    ratings, folder = as_ratings(data, options).binned(), Path(out)
+    ratings, folder = as_ratings(data, ReadOptions.of(options, **reading)).binned(), Path(out)
     parts = split(ratings, split_by)
     mean = ["mean"] if ratings.scale.is_ordered else []
     columns = [

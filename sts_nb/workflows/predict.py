@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -144,6 +144,7 @@ def predict_file(
     *,
     as_rater: str | None = None,
     stranger: bool = False,
+    **reading: Any,
 ) -> Report:
     """Write the input's columns followed by those of `Model.predict`, and report the counts.
 
@@ -153,7 +154,7 @@ def predict_file(
     """
     if isinstance(out, str | Path):
         check_target(Path(out), source)
-    options = options or ReadOptions()
+    options = ReadOptions.of(options, **reading)
     with open_table(source, options) as table:
         loaded = model if isinstance(model, Model) else Model.load(model)
         rows = PredictedRows(table, loaded._fitted, options, as_rater, stranger)

@@ -4,6 +4,7 @@ import math
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -109,6 +110,7 @@ def score(
     split_by: str = "item",
     against: Predictions | None = None,
     submission: str | Path | None = None,
+    **reading: Any,
 ) -> Scores:
     """`score_report`, as an object that shows itself and holds DataFrames."""
     report = score_report(
@@ -119,6 +121,7 @@ def score(
         split_by=split_by,
         against=against,
         submission=submission,
+        **reading,
     )
     return Scores(report)
 
@@ -132,6 +135,7 @@ def score_report(
     split_by: str = "item",
     against: Predictions | None = None,
     submission: str | Path | None = None,
+    **reading: Any,
 ) -> Report:
     """Every metric with its 95% interval, beside the controls and the noise floor.
 
@@ -145,7 +149,9 @@ def score_report(
         against: Other predictions, for a paired comparison.
         submission: For LeWiDi's data, a .tsv or .zip to write the predictions to as the task takes
             them. A zip keeps its other data sets.
+        **reading: The fields of `options`, as keywords.
     """
+    options = ReadOptions.of(options, **reading)
     check_choice("split", split, (*SPLITS, "all"))
     as_read = as_ratings(data, options)
     ratings = as_read.binned()

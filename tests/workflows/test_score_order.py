@@ -45,3 +45,19 @@ def test_poor_predictions_in_the_right_order_draw_none(simulate, labels):
         np.tile(truth.mean(axis=0), (200, 1)),
     ):
         assert warnings_for(ratings, predicted) == ""
+
+
+def test_reading_options_are_keywords_in_scoring_and_export(tmp_path):
+    said = [("low", "low"), ("low", "high"), ("high", "high")] * 20
+    frame = pd.DataFrame(said, columns=["Ann", "Bob"]).rename_axis("item").reset_index()
+    reading = {
+        "layout": "wide",
+        "item": "item",
+        "rating": ("Ann", "Bob"),
+        "labels": ("low", "high"),
+    }
+    exact = pd.DataFrame({"item": frame["item"], "p0": [1, 0.5, 0] * 20, "p1": [0, 0.5, 1] * 20})
+    scores = sts_nb.score(frame, exact, split="all", **reading).to_frame()
+    assert scores.loc["rps"].iloc[0] == 0
+    sts_nb.export_splits(frame, tmp_path / "splits", **reading)
+    assert sum(len(pd.read_csv(file)) for file in (tmp_path / "splits").glob("*.csv")) == 60

@@ -119,7 +119,7 @@ def is_computed(sheet: Sheet, name: str, columns: Sequence[str]) -> bool:
     else:
         mark = list_separator(list(sheet[columns[0]].sample))
         cells = (entries(cell, mark)[1] for cell in sheet.columns[columns[0]][:1000])
-        rest = pd.DataFrame([[*map(parse_number, values)] for values in cells], dtype=float)
+        rest = pd.DataFrame([dict(enumerate(map(parse_number, one))) for one in cells], dtype=float)
     ways = [rest.agg(how, axis=1) for how in ("sum", "count", "mean", "std", "var")]
     gaps = (
         abs(sheet[name].numbers[: len(rest)] - way) for way in (*ways, rest.std(axis=1, ddof=0))
