@@ -58,7 +58,7 @@ import pandas as pd
 
 import sts_nb
 from sts_nb import plots
-from sts_nb.agreement import alpha, split
+from sts_nb.agreement import alpha, rater_table, split
 from sts_nb.datasets import write_example_reviews
 from sts_nb.page import Table, bullets, keep, open_study, say, tables
 
@@ -132,7 +132,7 @@ by_item = rows.groupby("Item")["value"]
 others = (by_item.transform("sum") - rows["value"]) / (by_item.transform("size") - 1)
 bias = (rows["value"] - others).groupby(rows["Rater"]).mean()
 
-raters = agreement.raters
+raters = rater_table(ratings)
 np.testing.assert_allclose(bias[raters.index], raters["bias"])
 
 # %%
@@ -159,7 +159,10 @@ Table(raters[list(names)].rename(columns=names), "The simulated raters.", ".2f")
 quick = {"backbone": "tiny", "learning_rate": 3e-3, "batch_size": 16, "store": folder / "runs"}
 parts = split(ratings)
 model = sts_nb.Model(**quick).fit(parts.known)
-scores = model.score(parts.test)
+
+everywhere = parts.train.distributions.mean(axis=0)
+prior = pd.DataFrame([everywhere] * len(parts.test)).add_prefix("p").assign(item=parts.test.ids)
+scores = model.score(parts.test, against=prior)
 tables.held_out(scores.report(), ["rps", "rmse_items"])
 
 # %% [markdown]

@@ -587,7 +587,8 @@ spreadsheet = pd.DataFrame({"id": range(1, 41)})
 for coder, care in {"A": 0.97, "B": 0.95, "C": 0.75}.items():
     spreadsheet[coder] = np.where(is_spam == (random.random(40) < care), "spam", "fine")
 spreadsheet["known"] = pd.Series(np.where(is_spam, "spam", "fine"))[:8]
-reading = {"item": "id", "rating": ["A", "B", "C"], "gold": "known", "level": "nominal"}
+reading = {"layout": "wide", "item": "id", "rating": ["A", "B", "C"], "gold": "known"}
+reading["level"] = "nominal"
 
 labelled = add_labels(spreadsheet, **reading).set_index("id")
 Table(labelled.nsmallest(4, "confidence"), "The sheet comes back with labels. These need a person.")

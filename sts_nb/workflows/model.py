@@ -209,8 +209,13 @@ class Model:
             f"{counted(wanted, 'column')} with text=, choosing from {listed(map(str, columns))}."
         )
 
-    def score(self, data: "Source", **reading: Any) -> "Scores":
-        """Every metric on all of these rated items, with its interval and the noise floor."""
+    def score(
+        self, data: "Source", *, against: str | Path | pd.DataFrame | None = None, **reading: Any
+    ) -> "Scores":
+        """Every metric on all of these rated items, with its interval and the noise floor.
+
+        `against` is a table of other predictions, `item,p0,p1,…`, for a paired comparison.
+        """
         from sts_nb.datasets import ReadOptions, is_named, read
         from sts_nb.workflows.score import Scores, score_report
 
@@ -222,7 +227,7 @@ class Model:
             read(data, ReadOptions.of(None, **({} if is_read else ours) | reading)), self.scale
         )
         predictions = self.predict(ratings.texts)[list(self.label_columns)].assign(item=ratings.ids)
-        report = score_report(ratings, predictions, split="all")
+        report = score_report(ratings, predictions, split="all", against=against)
         if seen := sum(texts in self._seen for texts in ratings.texts):
             report["warnings"].append(
                 f"The model was fitted on {seen:,} of these {len(ratings):,} items' texts, so the "

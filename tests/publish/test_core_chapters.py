@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sts_nb import page
 from sts_nb.experiments.study import Study
-from sts_nb.publish import page
 from sts_nb.publish.staging import lay_out
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"

@@ -305,17 +305,17 @@ def test_a_formula_that_is_cut_off_says_that_it_scrolls(tab, chapter):
 
 
 @pytest.mark.parametrize(
-    ("words", "address"),
+    ("words", "target"),
     [
         ("Model.predict", "#sts_nb.Model.predict"),
         ("excel", "input-files"),
         ("spreadsheet", "input-files"),
     ],
 )
-def test_search_finds_the_reference(tab, words, address):
+def test_search_finds_the_reference(tab, words, target):
     tab.goto(f"search.html?q={words}")
     first = tab.locator("#search-results li > a").first
-    expect(first).to_have_attribute("href", re.compile(address))
+    expect(first).to_have_attribute("href", re.compile(target))
 
 
 def test_an_everyday_word_is_linked_only_where_it_is_a_term(site):
