@@ -25,6 +25,11 @@ class _Commands(click.Group):
             raise  # click ends quietly when a reader such as `head` has had enough.
         except (StsNbError, OSError) as error:
             raise click.ClickException(printable(str(error))) from None
+        except ModuleNotFoundError as error:  # As after the light install.
+            raise click.ClickException(
+                f"This needs the module {error.name}, which isn't installed. To add all that "
+                "sts-nb uses, run `pip install .` in its folder."
+            ) from None
         finally:
             ON_COMMAND_LINE.reset(before)
 

@@ -200,7 +200,7 @@ class Evaluation:
         return replace(gap, too_few_items=too_few)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a metric: its score, its interval and its standard deviation over seeds."""
+        """By metric, the score, its interval and its standard deviation over seeds."""
         rows = [(self[m], *self.interval(m), self.seed_spread(m)) for m in self.metrics]
         index = pd.Index(self.metrics, name="metric")
         return pd.DataFrame(rows, index, ["score", "low", "high", "seed_spread"])

@@ -79,7 +79,7 @@ class Recipe:
         loss_exponent: The power of the distance in the ordinal log-loss.
         loss_weighting: `authors` weights label k by (yD)_k^exponent, `per-rater` by
             (y D^exponent)_k.
-        loss_distance: That loss's D: `krippendorff`, from the ratings, `steps`, |i − j|, or a
+        loss_distance: That loss's D: `krippendorff`, from the ratings, `steps`, `|i − j|`, or a
             matrix.
         architecture: `cross` reads a pair together. `bi` embeds each text alone.
         frozen_layers: If any, the backbone is frozen, and a small head is trained on the summary

@@ -60,7 +60,7 @@ class Scores(Result):
         return math.nan if self._report[metric] is None else float(self._report[metric])
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a metric: its `score`, its 95% interval, each control's score, and its `floor`."""
+        """By metric, the `score`, its 95% interval, each control's score, and its `floor`."""
         report = self._report
         names = {marked(one["system"], one["oracle"]): one for one in report.get("controls", ())}
         rows = [
@@ -77,7 +77,7 @@ class Scores(Result):
 
     @property
     def against(self) -> pd.DataFrame:
-        """A row a metric: the `other` predictions' score, the paired difference and its verdict."""
+        """By metric, the `other` predictions' score, the paired difference and its verdict."""
         rows = {
             metric: (gap["other"], gap["difference"], *gap["interval"], gap["verdict"])
             for metric, gap in self._report.get("against", {}).items()

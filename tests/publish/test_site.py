@@ -286,7 +286,7 @@ def test_the_contents_close_on_a_phone_once_a_section_is_chosen(tab):
     tab.set_viewport_size(PHONE)
     tab.goto("notebooks/02_agreement.html")
     tab.locator("button.secondary-toggle:visible").first.click()
-    link = tab.locator(".bd-toc-nav a").last
+    link = tab.locator(".page-toc a").last
     link.click()
     expect(link).not_to_be_in_viewport()
 
@@ -327,7 +327,7 @@ def test_the_api_has_types_and_no_private_arguments(tab):
     tab.goto("book/reference/api.html")
     signatures = " ".join(tab.locator("dt.sig").all_inner_texts())
     assert "folds: int" in signatures
-    assert re.findall(r"(?<![\w.])_[a-z]\w*", signatures) == []
+    assert re.findall(r"(?<![\w.'])_[a-z]\w*", signatures) == []
 
 
 def test_a_download_cites_with_links(site):
