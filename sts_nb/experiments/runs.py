@@ -27,7 +27,8 @@ RELEASED = "released"
 class Job:
     """Everything that decides a model's weights. The test split is no part of it.
 
-    `objective` names a loss or a method, or is a user's own loss, or `RELEASED`.
+    `objective` names a loss or a method, or is a user's own loss, or `RELEASED`. `anchor` names a
+    shipped model with a plain head, whose answers an alignment head mixes with its own.
     """
 
     objective: AnyLoss
@@ -35,11 +36,13 @@ class Job:
     recipe: Recipe
     seed: int
     split: Split
+    anchor: str | None = None
 
     def __post_init__(self) -> None:
         self.recipe.passes(self.split.train.texts[:1])  # Refuses texts that don't fit the recipe.
-        if self.is_frozen and max(self.recipe.frozen_layers) > (layers := self.backbone.shape[0]):
-            raise StsNbError(f"{self.backbone.name} has {layers} layers. Lower frozen_layers.")
+        for name in ("frozen_layers", "align_layers") if self.is_frozen else ():
+            if max(getattr(self.recipe, name), default=0) > (layers := self.backbone.shape[0]):
+                raise StsNbError(f"{self.backbone.name} has {layers} layers. Lower {name}.")
 
     @property
     def is_frozen(self) -> bool:
@@ -69,6 +72,8 @@ class Job:
             recipe["own_loss"] = function_digest(self.objective)
         elif file := own_file(self.objective):
             recipe["own_loss"] = [sha256_of(file), self.objective.rpartition(":")[2]]
+        if self.anchor:
+            recipe["anchor"] = self.anchor
         data = fingerprint(list(map(_content, self._parts)))
         return {**inputs, **recipe, "seed": self.seed, "data": data}
 

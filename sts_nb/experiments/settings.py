@@ -17,7 +17,7 @@ PAPER_SEEDS = (12345, 223, 555, 333, 123)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 # A column's name or a missing-value mark may hold a comma, so only these are split at commas.
-_COMMA_LISTS = ("seeds", "labels", "frozen_layers")
+_COMMA_LISTS = ("seeds", "labels", "frozen_layers", "align_layers")
 
 
 @dataclass(frozen=True)

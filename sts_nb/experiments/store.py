@@ -36,6 +36,7 @@ from sts_nb.files import (
 from sts_nb.models.loss_names import METHODS, short_name
 from sts_nb.progress import notify, progress_bar
 from sts_nb.ratings import Texts
+from sts_nb.sources import SHIPPED
 
 if TYPE_CHECKING:
     from sts_nb.models.network import Network
@@ -173,6 +174,7 @@ class RunStore:
             job.split.train,
             processes.device if processes else pick_device(self.device),
             job.seed,
+            SHIPPED / job.anchor if job.anchor else None,
         )
 
     def _train(self, job: Job, processes: "Processes", runs_to_forecast: int) -> None:

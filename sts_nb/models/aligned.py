@@ -1,8 +1,8 @@
 """A frozen cross-encoder under an alignment head: the network of the shipped models."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,54 +10,60 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from sts_nb.arrays import Ints
+from sts_nb.errors import StsNbError
 from sts_nb.models.alignment import AlignmentHead, TokenStates
 from sts_nb.models.batching import Tokens, lengths_of, micro_batches
 from sts_nb.models.devices import rows_of
 from sts_nb.models.encoder import Encoder
+from sts_nb.models.frozen import States
 from sts_nb.models.network import Network
-from sts_nb.models.recipe import Layers
+from sts_nb.models.recipe import Layers, orders_of
 from sts_nb.ratings import Texts
 
-Reader = Callable[[Sequence[Tokens], Sequence[int]], Mapping[int, Sequence[Tensor]]]
-"""From items and layers, each item's tokens × width after each layer."""
-Orders = tuple[Tokens, ...]
 _CPU_BUDGET, _GPU_BUDGET = 1024, 8192
 _PAIRS_TO_STANDARDISE = 512
 
 
-def orders_of(encoder: Encoder, pairs: Texts, both: bool = False) -> list[Orders]:
-    """The shorter text comes first, so that even one pass gives both orders the same answer."""
-    first = [tuple(sorted(pair, key=lambda text: (len(text), text))) for pair in pairs]
-    passes = [first, [pair[::-1] for pair in first]] if both else [first]
-    return list(zip(*map(encoder.prepare, passes), strict=True))
+class Order(NamedTuple):
+    """A pair, one way round."""
+
+    texts: tuple[str, ...]
+    tokens: Tokens
+
+
+Orders = tuple[Order, ...]
 
 
 class Aligned(Network):
-    """The encoder is frozen, so a cache of its states may be the `reader`.
+    """The encoder is frozen, so a `cache` of its states may stand in for it.
 
     With `both_orders`, a pair's logits are the mean over its two orders.
     """
 
     model: AlignmentHead
 
-    def __init__(self, encoder: Encoder, reader: Reader | None, both_orders: bool = False) -> None:
-        self._encoder, self._read = encoder, reader or encoder.token_states
-        self.both_orders = both_orders
+    def __init__(self, encoder: Encoder, cache: States | None, both_orders: bool = False) -> None:
+        if encoder.tokenizer.sep_token_id is None:
+            raise StsNbError(
+                "This backbone puts no separator between two texts, so their words can't be "
+                "matched. Leave out align_layers, or use a backbone such as BERT or RoBERTa."
+            )
+        self._encoder, self._cache, self.both_orders = encoder, cache, both_orders
         encoder.model.eval().requires_grad_(False)
 
     @classmethod
     def start(
-        cls, encoder: Encoder, layers: Layers, train: Texts, outputs: int, reader: Reader | None
+        cls, encoder: Encoder, layers: Layers, train: Texts, outputs: int, cache: States | None
     ) -> Self:
-        network = cls(encoder, reader)
-        sample = network.prepare(train[:: -(-len(train) // _PAIRS_TO_STANDARDISE)])
+        network = cls(encoder, cache)
+        sample = network.prepare(train)[:: -(-len(train) // _PAIRS_TO_STANDARDISE)]
         examples = [batch for _, batch in network._batches([one for [one] in sample], layers)]
         network.model = AlignmentHead.start(layers, examples, outputs).to(encoder.device)
         return network
 
     @classmethod
-    def load(cls, folder: Path, encoder: Encoder, reader: Reader | None, both_orders: bool) -> Self:
-        network = cls(encoder, reader, both_orders)
+    def load(cls, folder: Path, encoder: Encoder, cache: States | None, both_orders: bool) -> Self:
+        network = cls(encoder, cache, both_orders)
         network.model = AlignmentHead.load(folder).to(encoder.device)
         return network
 
@@ -73,10 +79,15 @@ class Aligned(Network):
         return self._encoder
 
     def prepare(self, texts: Texts) -> list[Orders]:
-        return orders_of(self.encoder, texts, self.both_orders)
+        passes = orders_of(texts, self.both_orders)
+        if self._cache:
+            self._cache.fill([pair for one in passes for pair in one])
+        return list(
+            zip(*(map(Order, one, self.encoder.prepare(one)) for one in passes), strict=True)
+        )
 
     def lengths(self, items: Sequence[Orders]) -> Ints:
-        return np.array([lengths_of(item).sum() for item in items], dtype=np.int64)
+        return np.array([sum(len(one.tokens.ids) for one in item) for item in items], np.int64)
 
     def forward(self, items: Sequence[Orders]) -> Iterator[tuple[Ints, Tensor]]:
         if items:
@@ -86,15 +97,20 @@ class Aligned(Network):
             yield np.arange(len(items)), each.unflatten(0, (len(items), -1)).mean(dim=1)
 
     def _batches(
-        self, items: Sequence[Tokens], layers: Layers
+        self, orders: Sequence[Order], layers: Layers
     ) -> Iterator[tuple[Ints, TokenStates]]:
         device, separator = self.encoder.device, self.encoder.tokenizer.sep_token_id
         budget = _CPU_BUDGET if device.type == "cpu" else _GPU_BUDGET
-        for positions in micro_batches(lengths_of(items), budget):
-            group = [items[position] for position in positions]
+        for positions in micro_batches(lengths_of([one.tokens for one in orders]), budget):
+            group = [orders[position].tokens for position in positions]
+            read = (
+                self._cache.token_states([orders[position].texts for position in positions])
+                if self._cache
+                else self.encoder.token_states(group, layers.all)
+            )
             states = {
                 number: pad_sequence(list(each), batch_first=True).to(device, torch.float32)
-                for number, each in self._read(group, layers.all).items()
+                for number, each in read.items()
             }
             # Each text keeps its separator, so that even an empty one has a token to match.
             lengths, slots = lengths_of(group)[:, None], np.arange(len(group[0].ids))

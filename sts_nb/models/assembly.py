@@ -29,14 +29,27 @@ def start_network(
     train: Ratings,
     device: torch.device,
     seed: int | None = None,
+    anchor: Path | None = None,
 ) -> Network:
-    """With `states` only a head is made, and the backbone's folder isn't asked for."""
+    """With `states` only a head is made, and the backbone's folder isn't asked for.
+
+    `anchor` is the folder of a finished plain head, whose answers an alignment head mixes in.
+    """
     if seed is not None:
         torch.manual_seed(seed)
     link = objective.link(objective.outputs) if objective.link else None
     outputs = link.inputs if link else objective.outputs
     body: Network
-    if states is not None:
+    if states is not None and recipe.alignment:
+        if objective.separate_heads > 1:
+            raise StsNbError("Separate heads can't align words. Leave out align_layers.")
+        with torch.random.fork_rng(devices=[]):  # Loading the encoder draws random numbers.
+            encoder = states.encoder
+        body = Aligned.start(encoder, recipe.alignment, train.texts, outputs, states)
+        if anchor:
+            body.model.anchor_to(Head.load(anchor))
+            body.model.to(device)
+    elif states is not None:
         body = FrozenHead.start(states, train.texts, outputs, device, objective.separate_heads)
     elif objective.separate_heads > 1:
         raise StsNbError("Separate heads need a frozen backbone. Set frozen_layers.")
@@ -86,7 +99,8 @@ def load_network(
 ) -> Network:
     body: Network
     if states is not None and (folder / ALIGNMENT_FILE).exists():
-        body = Aligned.load(folder, states.encoder, None, recipe.both_orders)
+        cache = states if states.is_kept else None
+        body = Aligned.load(folder, states.encoder, cache, recipe.both_orders)
     elif states is not None:
         body = FrozenHead(Head.load(folder).to(device), states)
     else:

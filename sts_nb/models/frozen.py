@@ -18,11 +18,15 @@ from sts_nb.ratings import Texts
 
 
 class States(Protocol):
-    """Texts to their pooled states, with the items on the first axis."""
+    """Texts to their pooled states, with the items on the first axis, or to every token's."""
 
     @property
     def encoder(self) -> Encoder: ...
+    @property
+    def is_kept(self) -> bool: ...
     def __call__(self, texts: Texts) -> NDArray[np.float32]: ...
+    def fill(self, inputs: Texts) -> None: ...
+    def token_states(self, inputs: Texts) -> dict[int, list[Tensor]]: ...
 
 
 @dataclass(eq=False, repr=False)

@@ -26,6 +26,7 @@ _ONLY_IF_SET = {
     "min_ratings",
     "decoder_reads_text",
     "clip_norm",
+    "align_layers",
 }
 _PLACEHOLDER = re.compile(r"\{(text_[ab])\}")
 
@@ -47,6 +48,12 @@ def as_matrix(name: str, given: Any) -> Matrix:
     if table.diagonal().any():
         raise StsNbError(f"{name} must have 0 on its diagonal: a label is no distance from itself.")
     return tuple(map(tuple, table.tolist()))
+
+
+def orders_of(pairs: Texts, both: bool) -> list[Texts]:
+    """The shorter text comes first, so that even one pass gives both orders the same answer."""
+    first = [tuple(sorted(pair, key=lambda text: (len(text), text))) for pair in pairs]
+    return [first, [pair[::-1] for pair in first]] if both else [first]
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,8 @@ class Recipe:
         decoder_reads_text: With a frozen encoder-decoder, the decoder reads the text too, and its
             last token is the summary. BART's classifiers were tuned so. It doubles the time.
         clip_norm: Scale a batch's whole gradient down to this norm where it is longer. 0 doesn't.
+        align_layers: With a frozen cross-encoder, the head also matches the two texts' words in the
+            first of these layers, and compares the matches in the others.
     """
 
     backbone: str = "FacebookAI/roberta-large"
@@ -120,6 +129,7 @@ class Recipe:
     min_ratings: int | None = None
     decoder_reads_text: bool = False
     clip_norm: float = 0.0
+    align_layers: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -152,9 +162,26 @@ class Recipe:
                 "used with frozen_layers",
             ),
             ("prompt", can_prompt or not self.prompt, "used with a frozen cross-encoder"),
+            (
+                "align_layers",
+                not self.align_layers or (can_prompt and not self.prompt),
+                "used with frozen_layers, on a cross-encoder with no prompt",
+            ),
+            (
+                "align_layers",
+                len(self.align_layers) != 1 and min(self.align_layers, default=1) >= 1,
+                "a layer to match words in, then some to compare them in, such as 2,12,16",
+            ),
         ):
             if not is_valid:
                 raise StsNbError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+    @property
+    def alignment(self) -> Layers | None:
+        """What an alignment head reads, if there is one."""
+        if not self.align_layers:
+            return None
+        return Layers(self.align_layers[0], self.align_layers[1:], self.frozen_layers)
 
     def steps(self, items: int) -> int:
         return self.epochs * math.ceil(items / self.batch_size)
@@ -188,6 +215,10 @@ class Recipe:
             if len(columns) == 1:
                 raise StsNbError("A bi-encoder compares two texts, and this data has one an item.")
             return [[(item[side],) for item in texts] for side in (0, 1)]
+        if self.align_layers:
+            if len(columns) == 1:
+                raise StsNbError("align_layers matches two texts, and this data has one an item.")
+            return orders_of(texts, self.both_orders)
         is_swapped = self.both_orders and len(columns) == 2
         orders = [texts, [pair[::-1] for pair in texts]] if is_swapped else [texts]
         if not self.prompt:

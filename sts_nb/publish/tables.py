@@ -234,6 +234,8 @@ def recipe(study: Study) -> Table:
         rows["Architecture"] = "A bi-encoder, which embeds each text alone"
     if chosen.frozen_layers:
         rows["Frozen"] = f"Only a head is trained, on layers {list(chosen.frozen_layers)}"
+    if chosen.align_layers:
+        rows["Alignment"] = f"It matches and compares words in layers {list(chosen.align_layers)}"
     return Table(pd.DataFrame({"Setting": rows}), "This build's recipe.")
 
 

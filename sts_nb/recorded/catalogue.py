@@ -5,14 +5,13 @@ from itertools import product
 from typing import Any
 
 from sts_nb.datasets import chaosnli, lewidi, paraphrase, soft_sts_15, sts3k, usts
-from sts_nb.experiments.aligned_runs import Blueprint
 from sts_nb.experiments.settings import PAPER_SEEDS, PROFILES
 from sts_nb.lewidi.entry import MULTILINGUAL
-from sts_nb.models.recipe import Layers, Recipe
+from sts_nb.models.recipe import Recipe
 from sts_nb.recorded.kinds import Collection, Contender, Entry, Form, Mixture, TaskEntry, Trained
 from sts_nb.recorded.methods import AcrossDatasets, Method, RepeatedLabelling, Stepped
 from sts_nb.recorded.on_states import OwnClassifier, RidgeHead
-from sts_nb.recorded.similarity import Similarity
+from sts_nb.recorded.similarity import Original, Pooled
 
 MAIN = soft_sts_15.NAME
 
@@ -47,29 +46,27 @@ _LEADING_LOSSES = ("soft-ce", "dirichlet-multinomial", "corn")  # On dev, among 
 _BUDGETS = {2000: (1, 2, 5, 10), 6000: (3, 5, 10, 15)}  # Ratings in all: raters an item.
 _CHAOS_BUDGETS = {900: (1, 3, 5, 10, 30), 4500: (5, 10, 30, 100)}
 
-_LARGE_LAYERS = Layers(match=2, compare=(12, 16), pool=_LARGE.frozen_layers)
 _LARGE_HEAD = Recipe(
     f"{_LARGE.backbone}@2b12c2c0088918e76151fd5937b7bba986ef1f98",  # That of `original`'s head.
     epochs=4,
     learning_rate=1e-3,
     weight_decay=0.0,  # Decay would shrink the anchor too.
     check_every=88,
-    frozen_layers=_LARGE_LAYERS.all,
+    frozen_layers=_LARGE.frozen_layers,
+    align_layers=(2, 12, 16),
     both_orders=True,
 )
 _BOTH = (MAIN, sts3k.NAME)
-_SHIPPED_LARGE = Blueprint(_LARGE_HEAD, _LARGE_LAYERS, _BOTH, 1500, 1000, anchor="original")
-_STS3K_ALONE = Blueprint(replace(_LARGE_HEAD, epochs=8), _LARGE_LAYERS, (sts3k.NAME,))
-_SMALL_HEAD = Recipe(_LAPTOP.backbone, 8, 2e-3, check_every=400, frozen_layers=(1, 3, 4, 5, 6))
-_SMALL_LAYERS = Layers(match=1, compare=(3, 4, 6), pool=(4, 5, 6))
-BLUEPRINTS = {
+_SHIPPED_LARGE = Pooled("large", _LARGE_HEAD, _BOTH, 1500, 1000, anchor="original", forms=_AS_IT_IS)
+_SMALL_HEAD = Recipe(
+    _LAPTOP.backbone, 8, 2e-3, check_every=400, frozen_layers=(4, 5, 6), align_layers=(1, 3, 4, 6)
+)
+REMADE = {
     "large": _SHIPPED_LARGE,
-    "small": Blueprint(_SMALL_HEAD, _SMALL_LAYERS, _BOTH, 3000, teacher=_SHIPPED_LARGE),
+    "small": Pooled("small", _SMALL_HEAD, _BOTH, 3000, teacher=_SHIPPED_LARGE, forms=_AS_IT_IS),
 }
 """The shipped models that `workflows.ship` remakes."""
-_SHIPPED: dict[str, Entry] = {
-    f"shipped-{name}": Similarity(name, plan, forms=_AS_IT_IS) for name, plan in BLUEPRINTS.items()
-}
+_SHIPPED: dict[str, Entry] = {f"shipped-{name}": entry for name, entry in REMADE.items()}
 
 
 def _papers_pair(prefix: str, backbone: str, parameters: dict[str, Any]) -> dict[str, Entry]:
@@ -194,8 +191,10 @@ CATALOGUE = {
     sts3k.NAME: Collection(
         sts3k.NAME,
         {
-            "shipped-original": Similarity("original", forms=_AS_IT_IS),
-            "best": Similarity("STS3k alone", _STS3K_ALONE, forms=_AS_IT_IS),
+            "shipped-original": Original("original", forms=_AS_IT_IS),
+            "best": Pooled(
+                "STS3k alone", replace(_LARGE_HEAD, epochs=8), (sts3k.NAME,), forms=_AS_IT_IS
+            ),
             **_SHIPPED,
         },
     ),

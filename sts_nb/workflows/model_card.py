@@ -70,6 +70,7 @@ _HEAD_ONLY = "This folder holds only the head. The backbone is fetched when it i
 def model_card(report: Report) -> str:
     recipe, said = report["recipe"], [*report.get("warnings", ()), *report["notes"]]
     layers = ", ".join(map(str, recipe["frozen_layers"]))
+    head = "an alignment head" if recipe.get("align_layers") else "a small head"
     is_plain = recipe["architecture"] == "cross" and recipe["loss"] not in _HAVE_OWN_OUTPUTS
     return _CARD.format(
         **report["items"],
@@ -79,7 +80,7 @@ def model_card(report: Report) -> str:
         labels=escape(", ".join(report["labels"])),
         revision=report["revision"],
         calibration=report["calibration"],
-        how=f"frozen, with a small head on layers {layers} trained" if layers else "fine-tuned",
+        how=f"frozen, with {head} on layers {layers} trained" if layers else "fine-tuned",
         loading=_HEAD_ONLY if layers else _WHOLE * is_plain,
         scores=_scores(report) if "test" in report else _UNSCORED,
         raters=f"\n\n## Raters\n\n{' '.join(on_raters(report['raters']))}"

@@ -7,7 +7,7 @@ from sts_nb.experiments.systems import System
 from sts_nb.files import read_document
 from sts_nb.formatting import figure, interval
 from sts_nb.recorded import Recorded
-from sts_nb.recorded.catalogue import BLUEPRINTS
+from sts_nb.recorded.catalogue import REMADE
 from sts_nb.recorded.similarity import suite_ratings
 from sts_nb.sources import SHIPPED
 from sts_nb.workflows.fitted import MANIFEST, MODEL_FORMAT
@@ -88,7 +88,7 @@ def shipped_card(name: str) -> str:
     facts = read_document(SHIPPED / name / MANIFEST, "model", MODEL_FORMAT)["training"]
     main, hard = Recorded.open(soft_sts_15.NAME), Recorded.open(sts3k.NAME)
     record = f"shipped-{name}"
-    on_main = main.uncalibrated(record) if name in BLUEPRINTS else main.calibrated("frozen")
+    on_main = main.uncalibrated(record) if name in REMADE else main.calibrated("frozen")
     on_hard, test = hard.uncalibrated(record), hard.split.test
     is_new = nearest_overlap(test.texts, hard.split.train.texts) < NEAR_COPY
     scored = {
@@ -118,7 +118,7 @@ def shipped_card(name: str) -> str:
             for meaning, rows in worst.items()
             for first, second, rating in rows[["text_a", "text_b", "rating"]].to_numpy()
         ),
-        terms=_FURTHER_TERMS * (name in BLUEPRINTS),
+        terms=_FURTHER_TERMS * (name in REMADE),
     )
 
 
@@ -131,7 +131,7 @@ def _scores(title: str, system: System) -> str:
 
 
 def _training(name: str, backbone: str, revision: str) -> str:
-    if (plan := BLUEPRINTS.get(name)) is None:
+    if (plan := REMADE.get(name)) is None:
         return _ORIGINAL.format(backbone=backbone, revision=revision)
     said = [
         f"An alignment head on the frozen {backbone} (revision {revision}).",

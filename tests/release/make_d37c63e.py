@@ -83,15 +83,26 @@ def models(scratch):
     }.items():
         sts_nb.train(reviews, f"models/{name}", **quick, **parameters, store=scratch / "runs")
     Path("models/aligned").mkdir()
-    ship(observe.aligned_run(), Path("models/aligned"))
+    ship(blueprints_run(), Path("models/aligned"))
     for manifest in Path("models").glob("*/sts_nb.json"):
         # A frozen model names its backbone's folder in full, which only this machine has.
         manifest.write_text(manifest.read_text().replace(f"{Path.cwd()}/", ""))
     return {name: observe.answers(name) for name in observe.LATER_MODELS}
 
 
+def blueprints_run():
+    from sts_nb.experiments.aligned_runs import AlignedRun, Blueprint
+    from sts_nb.experiments.store import RunStore
+    from sts_nb.models.recipe import Layers, Recipe
+
+    layers = Layers(1, (1, 2), (2,))
+    recipe = Recipe("backbone", 1, 1e-3, max_length=40, frozen_layers=layers.all, both_orders=True)
+    plan = Blueprint(recipe, layers, ("generated-sample",), most_items=32)
+    return AlignedRun(plan, RunStore.open("runs", "cpu"))
+
+
 def aligned_run():
-    run = observe.aligned_run()
+    run = blueprints_run()
     found = {"logits": run.logits(observe.PAIRS).tolist(), "dev_checks": run.facts["dev_checks"]}
     for made_again in ("runs/locks", *Path("runs").glob("tokens-*")):
         shutil.rmtree(made_again)

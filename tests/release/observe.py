@@ -99,18 +99,6 @@ def answers(name):
     return [model.predict(items, **asked).to_dict("list") for asked in LATER_MODELS[name]]
 
 
-def aligned_run():
-    """The run of an alignment head in the store `runs`."""
-    from sts_nb.experiments.aligned_runs import AlignedRun, Blueprint
-    from sts_nb.experiments.store import RunStore
-    from sts_nb.models.recipe import Layers, Recipe
-
-    layers = Layers(1, (1, 2), (2,))
-    recipe = Recipe("backbone", 1, 1e-3, max_length=40, frozen_layers=layers.all, both_orders=True)
-    plan = Blueprint(recipe, layers, ("generated-sample",), most_items=32)
-    return AlignedRun(plan, RunStore.open("runs", "cpu"))
-
-
 def all_json_keys(stored, commands):
     with TemporaryDirectory() as scratch, chdir(scratch):
         shutil.copytree(stored, ".", dirs_exist_ok=True)

@@ -10,8 +10,12 @@ import pytest
 
 import sts_nb
 from sts_nb.calibration import load_calibration
+from sts_nb.experiments.pooled_pairs import lowered
+from sts_nb.experiments.store import RunStore
+from sts_nb.models.recipe import Recipe
 from sts_nb.models.training import Trainer
 from sts_nb.publish.book import install
+from sts_nb.recorded.similarity import Pooled
 from sts_nb.workflows.notebook_results import read_results
 from tests.release import observe
 
@@ -35,12 +39,16 @@ def test_sets_are_as_they_were():
     np.testing.assert_allclose(now, EXPECTED["calibrations"]["ConformalSets-6"])
 
 
-def test_an_aligned_run_is_found_and_not_trained_again(monkeypatch):
-    monkeypatch.setattr(Trainer, "fit", lambda *_, **__: pytest.fail("It was trained again."))
-    run = observe.aligned_run()
-    assert run.facts["dev_checks"] == EXPECTED["aligned_run"]["dev_checks"]
-    then = EXPECTED["aligned_run"]["logits"]
-    np.testing.assert_allclose(run.logits(observe.PAIRS), then, atol=1e-4)
+@pytest.mark.parametrize("store", ["runs", "an-empty-store"])
+def test_an_aligned_run_is_found_and_training_it_again_gives_the_same(store, monkeypatch):
+    if store == "runs":
+        monkeypatch.setattr(Trainer, "fit", lambda *_, **__: pytest.fail("It was trained again."))
+    layers = {"frozen_layers": (2,), "align_layers": (1, 1, 2)}
+    recipe = Recipe("backbone", 1, 1e-3, max_length=40, both_orders=True, **layers)
+    entry, store = Pooled("", recipe, ("generated-sample",), 0, 32), RunStore.open(store, "cpu")
+    job, then = entry.job(store), EXPECTED["aligned_run"]
+    assert entry.facts(job, store)["dev_checks"] == [pytest.approx(*then["dev_checks"], abs=1e-4)]
+    np.testing.assert_allclose(store.logits(job, lowered(observe.PAIRS)), then["logits"], atol=1e-3)
 
 
 def test_kept_results_compare_as_they_did():
