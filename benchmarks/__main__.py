@@ -8,10 +8,9 @@ from benchmarks import (
     alpha_coverage,
     architectures,
     arithmetic,
+    busy_core,
     encoders,
     rater_flags,
-    results,
-    score,
     scorers,
     shipped,
     verdicts,
@@ -22,15 +21,13 @@ parser.add_argument(
     "--only",
     choices=[
         "arithmetic",
-        "agreement",
-        "score",
-        "results",
         "simulations",
         "scorers",
         "aggregation",
         "architectures",
         "encoders",
         "shipped",
+        "busy-core",
     ],
 )
 parser.add_argument("--device", default="auto")
@@ -46,20 +43,16 @@ options = parser.parse_args()
 print("| Work | Peer | Ours | Peer's | Ratio |\n|---|---|---|---|---|")
 if options.only in (None, "arithmetic"):
     arithmetic.run()
-if options.only in (None, "agreement"):
-    agreement.run()
-if options.only in (None, "score"):
-    score.run()
 if options.only in (None, "aggregation"):
     aggregation.run()
-if options.only in (None, "results"):
-    results.run()
 if options.only in (None, "architectures"):
     architectures.run(options.device)
 if options.only in (None, "encoders"):
     encoders.run(options.backbone, options.device, options.steps, options.repeats)
 if options.only in (None, "shipped"):
     shipped.run(options.device)
+if options.only in (None, "busy-core"):
+    busy_core.run()
 if options.only in (None, "simulations"):
     alpha_coverage.run()
     rater_flags.run()

@@ -1,12 +1,9 @@
-"""`sts-nb agreement` on a million ratings, and the replay of `next_ratings` on real data."""
+"""A file of many simulated ratings, and the replay of `next_ratings` on real data."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.release import against_release
 from sts_nb import load
 from sts_nb.agreement.allocation import STRATEGIES, replay
 from sts_nb.agreement.simulation import simulated_panel
@@ -17,16 +14,6 @@ def write_ratings(path: Path, raters: int) -> None:
     """Twenty ratings a rater, and five an item."""
     kinds = {"honest": raters - raters // 10, "random": raters // 10}
     simulated_panel(kinds, each=20).to_frame().astype({"rating": int}).to_csv(path, index=False)
-
-
-def run(raters: int = 50_000) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        write_ratings(file := Path(folder, "ratings.csv"), raters)
-        work = f"`agreement`: {20 * raters:,} ratings by {raters:,} raters"
-        ours, theirs = against_release(work, "agreement", file)
-    np.testing.assert_allclose(ours["alpha"], theirs["alpha"], atol=1e-12)
-    tables = (pd.DataFrame(one["raters"]).set_index("rater").sort_index() for one in (ours, theirs))
-    pd.testing.assert_frame_equal(*tables, atol=1e-9)
 
 
 def run_replay(repeats: int = 20) -> None:

@@ -1,16 +1,35 @@
-"""The small shipped model's pairs a second beside the large one's."""
+"""The shipped models' pairs a second, and one pair from a cold start."""
 
+import subprocess
+import sys
 from functools import partial
+
+from scipy.stats import spearmanr
 
 from benchmarks.measure import report, seconds
 from sts_nb import Model, load
 from sts_nb.agreement import split
 
+_PEER = """
+from sentence_transformers import CrossEncoder
+CrossEncoder("cross-encoder/ms-marco-MiniLM-L6-v2", local_files_only=True).predict([("a", "b")])
+"""
+
+
+def _cold(*arguments: str) -> float:
+    command = [sys.executable, *arguments]
+    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
+
 
 def run(device: str) -> None:
-    pairs = split(load("soft-sts-15")).dev.texts[::50]
-    small, large = (
-        len(pairs) / seconds(partial(Model.load(name, device).predict, pairs), 2)
-        for name in ("small", "large")
-    )
-    report("The shipped `small`, predicting", "The shipped `large`", small, large, "pairs/s")
+    dev, rates = split(load("soft-sts-15")).dev, {}
+    for name, step in (("small", 1), ("large", 8)):
+        pairs, means, rho = dev.texts[::step], dev.means[::step], {}
+        for precision in ("auto", "fp32"):
+            predict = partial(Model.load(name, device, precision).predict, pairs)
+            rho[precision] = 100 * spearmanr(predict()["mean"], means).statistic
+            rates[name, precision] = len(pairs) / seconds(predict, 1)
+        work, peer = f"`{name}` (ρ {rho['auto']:.2f})", f"Ours in fp32 (ρ {rho['fp32']:.2f})"
+        report(work, peer, rates[name, "auto"], rates[name, "fp32"], "pairs/s")
+    ours = _cold("-m", "sts_nb", "predict", "--model", "small", "--pair", "a", "b")
+    report("`small` on one pair, from a cold start", "CrossEncoder", ours, _cold("-c", _PEER), "s")

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from safetensors.numpy import save_file
 
 import sts_nb
 from sts_nb import StsNbError, files
+from sts_nb.datasets import writing
 from sts_nb.datasets.writing import write_table
 from sts_nb.files import atomic_file, atomic_folder, read_document, update_folder, write_document
 
@@ -200,3 +202,13 @@ def test_deeply_nested_json_is_refused(tmp_path):
         files.read_document(deep, "model", 1)
     with pytest.raises(StsNbError, match="isn't a Jupyter notebook"):
         sts_nb.compare_report(deep, deep)
+
+
+def test_a_long_csv_holds_what_a_short_one_would(tmp_path, monkeypatch):
+    frame = pd.DataFrame({"=text": ["=1", "x", None, "-2", " @", 'é,"\n'], "share": 1 / 3, "n": 7})
+    writing.write_frame(tmp_path / "short.csv", frame)
+    monkeypatch.setattr(writing, "_MANY_ROWS", 1)
+    writing.write_frame(tmp_path / "long.csv", frame)
+    short, long = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("short", "long"))
+    pd.testing.assert_frame_equal(long, short)
+    assert long["'=text"][0] == "'=1"

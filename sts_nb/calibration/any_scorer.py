@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # Its `stats` takes a second to import, and loads when it is first used.
 
 from sts_nb.arrays import Bools, Floats
 from sts_nb.calibration.base import Calibrator
@@ -94,7 +94,7 @@ def choose(answers: pd.DataFrame, people: Ratings, level: float = 0.9) -> Choice
 def _best(cost: dict[str, Floats]) -> str:
     usual, best = next(iter(cost)), min(cost, key=lambda name: cost[name].mean())
     gain = cost[usual] - cost[best]
-    return best if best == PRIOR or gain.mean() > 2 * stats.sem(gain) else usual
+    return best if best == PRIOR or gain.mean() > 2 * scipy.stats.sem(gain) else usual
 
 
 def _entries(shares: Floats, scale: Scale) -> Floats:

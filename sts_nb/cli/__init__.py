@@ -1,5 +1,7 @@
 """The `sts-nb` command. Its modules import the rest of the package only when a command runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -18,6 +20,10 @@ class _Commands(click.Group):
         return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports and reports make millions of objects that aren't garbage. Looking through them
+        # again and again, and once more at the exit, is much of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         before = ON_COMMAND_LINE.set(True)
         try:
             return super().invoke(ctx)

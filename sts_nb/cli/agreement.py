@@ -1,6 +1,5 @@
 """The command that reports how well raters agree."""
 
-import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -53,10 +52,14 @@ def agreement(
         if not name or not members:
             raise StsNbError(f"--group takes a name and raters, as in staff=r1,r2, not {named!r}.")
         groups.setdefault(name, []).extend(member.strip() for member in members.split(","))
-    gc.set_threshold(100_000)  # A large report is many small rows, and none of them is garbage.
-    report = sts_nb.agreement_report(
-        dataset, options, out=out, by=by, groups=groups, weights=weights
-    )
+    if by and not (full or as_json or out or groups):
+        from sts_nb.workflows.agreement import overview
+
+        report = overview(dataset, options, by, weights)
+    else:
+        report = sts_nb.agreement_report(
+            dataset, options, out=out, by=by, groups=groups, weights=weights
+        )
     if as_json:
         print_json(report)
         return

@@ -73,10 +73,12 @@ def write_frame(path: Path, frame: pd.DataFrame) -> None:
         return
     import pyarrow.csv
 
-    columns = [
-        c if c.dtype.kind in "iuf" else c.astype(str).map(as_text, na_action="ignore")
-        for _, c in frame.items()
-    ]
+    def guarded(column: pd.Series) -> pd.Series:
+        text = column.astype(str).where(column.notna())
+        may_run = text.str.contains(r"^[^0-9A-Za-z]", na=False)
+        return text.mask(may_run, text[may_run].map(as_text))
+
+    columns = [c if c.dtype.kind in "iuf" else guarded(c) for _, c in frame.items()]
     with atomic_file(path) as draft:
         names = [as_text(str(name)) for name in frame.columns]
         pyarrow.csv.write_csv(pyarrow.table(columns, names), str(draft))

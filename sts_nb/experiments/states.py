@@ -52,6 +52,7 @@ class StateCache:
     backbone: Backbone
     recipe: Recipe
     device: str
+    may_be_bare: bool = False  # For a shipped model, whose backbone is known to be whole.
     _places: dict[int, _Place] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
@@ -60,11 +61,15 @@ class StateCache:
 
     @cached_property
     def encoder(self) -> "Encoder":
+        from sts_nb.models.bare_bert import BareBert
         from sts_nb.models.devices import pick_device
         from sts_nb.models.encoder import Encoder
 
-        # One new output, so that a backbone with no head of its own loads too.
         folder, device = self.backbone.folder(), pick_device(self.device)
+        may_be_bare = self.may_be_bare and device.type == "cpu"
+        if bare := may_be_bare and BareBert.of(folder, self.recipe.max_length, self.recipe.bf16):
+            return bare
+        # One new output, so that a backbone with no head of its own loads too.
         encoder = Encoder.load(folder, device, self.recipe.max_length, 1, self.recipe.bf16)
         if self.recipe.decoder_reads_text and not encoder.model.config.is_encoder_decoder:
             raise StsNbError(f"{self.backbone.name} has no decoder. Leave out decoder_reads_text.")

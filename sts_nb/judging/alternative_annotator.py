@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # Its `stats` takes a second to import, and loads when it is first used.
 
 from sts_nb.arrays import Bools, Floats, Ints
 from sts_nb.errors import StsNbError
@@ -73,7 +73,7 @@ def alternative_annotator_test(ratings: Ratings, answers: Answers, epsilon: floa
     table = outcomes.groupby(who[rows]).mean().set_axis(names[is_tested])
     table.insert(0, "items", usable[is_tested])
     table["p_value"] = _p_values(table, epsilon)
-    table["adjusted"] = stats.false_discovery_control(table["p_value"], method="by")
+    table["adjusted"] = scipy.stats.false_discovery_control(table["p_value"], method="by")
     table["beaten"] = table["adjusted"] <= FALSE_DISCOVERY_RATE
     tested = (is_tested.cumsum() - 1)[who[rows]]
     interval = _advantage_interval(table, tested, ratings.item[rows], outcomes["loses"].to_numpy())
@@ -136,7 +136,7 @@ def _p_values(raters: pd.DataFrame, epsilon: float) -> Floats:
     # With the same outcome on every item there is no spread, and no doubt.
     certain = np.where(mean < epsilon, -np.inf, np.inf)
     statistic = np.divide(mean - epsilon, error, out=certain, where=error > 0)
-    return np.asarray(stats.t.cdf(statistic, items - 1))
+    return np.asarray(scipy.stats.t.cdf(statistic, items - 1))
 
 
 def _advantage_interval(

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+import scipy
+from scipy import sparse
 
 from sts_nb.arrays import Floats, Ints
 
@@ -102,7 +103,7 @@ class SystemMeans:
         (low, high), free = self.ends, self.sources - 1
         expected = self._dispersion * self._room(self.mean_of(self.people))
         own = (free * np.diag(self.covariance) + _BORROWED * expected) / (free + _BORROWED)
-        t2, means = stats.t.ppf(1 - LEVEL / 2, free) ** 2, self.means.clip(low, high)
+        t2, means = scipy.stats.t.ppf(1 - LEVEL / 2, free) ** 2, self.means.clip(low, high)
         # (mean − μ)² = t² (own − expected + dispersion × room(μ)), solved for μ.
         slope = t2 * self._dispersion
         centre = (means + slope * (low + high) / 2) / (1 + slope)
@@ -127,8 +128,8 @@ class SystemMeans:
         error = np.sqrt((free * paired + _BORROWED * expected) / (free + _BORROWED)).clip(1e-12)
         gap = self.means[first] - self.means[second]
         free += _BORROWED
-        half = stats.t.ppf(1 - LEVEL / 2, free) * error
-        p = np.asarray(2 * stats.t.sf(gap / error, free))
+        half = scipy.stats.t.ppf(1 - LEVEL / 2, free) * error
+        p = np.asarray(2 * scipy.stats.t.sf(gap / error, free))
         rising = np.argsort(p)
         p[rising] = np.maximum.accumulate(p[rising] * np.arange(len(p), 0, -1)).clip(max=1)
         columns = {"first": first, "second": second, "gap": gap, "error": error}
@@ -145,7 +146,7 @@ class SystemMeans:
     def growth_needed(self) -> float:
         """How many times the ratings would part the two leaders four times in five."""
         gap, error = self.pairs[["gap", "error"]].to_numpy()[0]
-        z = stats.norm.isf(LEVEL / 2 / len(self.pairs)) + stats.norm.ppf(0.8)
+        z = scipy.stats.norm.isf(LEVEL / 2 / len(self.pairs)) + scipy.stats.norm.ppf(0.8)
         return float((z * error / gap) ** 2) if gap > 1e-9 else np.inf
 
     @property
@@ -157,4 +158,4 @@ class SystemMeans:
         items = pd.DataFrame({"level": away, "spread": abs(away)}).round(9)
         sources = items.groupby([np.isnan(self.people), self.source]).mean()
         rated, *rest = (rows.to_numpy() for _, rows in sources.groupby(level=0))
-        return not rest or not np.any(stats.mannwhitneyu(rated, rest[0]).pvalue < 0.005)
+        return not rest or not np.any(scipy.stats.mannwhitneyu(rated, rest[0]).pvalue < 0.005)

@@ -18,14 +18,13 @@ from sts_nb.arrays import Bools, Ints
 from sts_nb.models import packed
 from sts_nb.models.batching import Tokens, lengths_of, micro_batches
 from sts_nb.models.devices import attention_for, rows_of, sent, uses_bf16
-from sts_nb.models.loading import load_classifier
 from sts_nb.models.network import Network
 from sts_nb.ratings import Texts
 
 # Tokens in one micro-batch. A CPU is quickest while they fit its cache; a GPU needs many at once.
 _PACKED_BUDGET, _PADDED_CPU_BUDGET, _GPU_BUDGET = 2048, 512, 8192
 _PACKED_BF16_BUDGET = 4096  # Each micro-batch pays for a copy of the weights.
-_CHARACTERS_A_TOKEN = 200  # Far more than any real text has.
+CHARACTERS_A_TOKEN = 200  # Far more than any real text has.
 
 
 @dataclass(eq=False, repr=False)
@@ -45,6 +44,8 @@ class Encoder(Network):
         bf16: bool = False,
     ) -> Self:
         """Load safetensors weights. With `new_outputs`, a fresh head replaces theirs."""
+        from sts_nb.models.loading import load_classifier  # Slow to import.
+
         model, tokenizer = load_classifier(folder, max_length, new_outputs, attention_for(device))
         return cls(model.to(device), tokenizer, uses_bf16(device, bf16))
 
@@ -99,7 +100,7 @@ class Encoder(Network):
 
     def prepare(self, texts: Texts, truncate: bool = True) -> list[Tokens]:
         # A tokenizer works through the whole of a text before it cuts it.
-        most = _CHARACTERS_A_TOKEN * self.tokenizer.model_max_length
+        most = CHARACTERS_A_TOKEN * self.tokenizer.model_max_length
         kept = slice(-most, None) if self.tokenizer.truncation_side == "left" else slice(most)
         sides = [[text[kept] for text in side] for side in zip(*texts, strict=True)]
         # A decoder's tokenizer may put nothing between a pair's texts, and nothing around one.

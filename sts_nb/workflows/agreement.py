@@ -31,6 +31,7 @@ from sts_nb.workflows.result import Result, gathered
 Groups = Mapping[str, Sequence[str]]
 
 _ROWS_KEPT = 10
+MOST_SIDE_BY_SIDE = 5
 
 
 class Agreement(Result):
@@ -117,6 +118,30 @@ def agreement_report(
     if out is not None:
         _write_items(Path(out), parts, by, report)
     return report
+
+
+def overview(data: Source, options: ReadOptions, by: str, weights: str) -> Report:
+    """`agreement_report` with `by`. Where there are many values, only what a row of each shows."""
+    check_choice("weights", weights, ("quadratic", "linear"))
+    parts = datasets.read_parts(data, options, by)
+    is_few = len(parts) <= MOST_SIDE_BY_SIDE
+    return _side_by_side(parts, by, partial(question_report, weights=weights) if is_few else _row)
+
+
+def _row(ratings: Ratings) -> Report:
+    try:
+        value = agreement.alpha(ratings)
+    except agreement.UndefinedAgreementError as reason:
+        return _unanimous(ratings, str(reason))
+    quality = None if ratings.rater is None else agreement.rater_quality(ratings)[["flag"]]
+    row = {
+        "alpha": value,
+        "alpha_interval": agreement.alpha_interval(ratings),
+        "coefficients": {"alpha": {"value": value}},
+        "rater_quality": quality,
+        "notes": [*ratings.binned().notes, *_lopsided_note(ratings, value)],
+    }
+    return dict(plain(_sizes(ratings) | row))
 
 
 def question_report(
@@ -232,7 +257,7 @@ def _side_by_side(
     for value, ratings in counting(parts.items(), f"Each {by}"):
         try:
             reports[value] = found = one(ratings)
-            found["warnings"] += [found["reading"]] * (found["alpha"] is None)
+            found["warnings"] += [found["reading"]] if found["alpha"] is None else []
         except StsNbError as error:  # One question with no α shouldn't hide the others.
             warnings = [*ratings.warnings, str(error)]
             reports[value] = plain(_sizes(ratings)) | {"warnings": warnings, "alpha": None}

@@ -105,7 +105,9 @@ class Fitted:
     roster: RaterSlots | None = None
 
     @classmethod
-    def load(cls, home: Path, device: str, precision: str = "fp32") -> Self:
+    def load(
+        cls, home: Path, device: str, precision: str = "fp32", is_shipped: bool = False
+    ) -> Self:
         """Every file is checked first, and none is unpickled or run."""
         manifest = read_document(home / MANIFEST, "model", MODEL_FORMAT)
         checksums, texts = manifest.get("files"), manifest.get("texts_per_item")
@@ -150,7 +152,7 @@ class Fitted:
                     f"The backbone in {recipe.backbone} has changed since the model in {home} was "
                     "trained on it. Restore it, or train again."
                 )
-            states = StateCache(None, backbone, recipe, device)
+            states = StateCache(None, backbone, recipe, device, may_be_bare=is_shipped)
         network = load_network(home, states, recipe, pick_device(device))
         if roster and network.outputs != len(roster) * len(calibrations["panel"].belief.scale):
             raise StsNbError(f"{home / MANIFEST} is damaged. Restore it, or train again.")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -374,3 +375,20 @@ def test_ids_that_became_floats_are_still_known(perfect, tmp_path):
 def test_predict_never_takes_an_id_for_the_text(trained, tmp_path):
     (tmp_path / "ids.csv").write_text("id\n1\n2\n")
     assert "Pass --text" in error_of("predict", tmp_path / "ids.csv", "--model", trained["model"])
+
+
+def test_many_groups_get_the_figures_of_their_whole_reports(tmp_path):
+    said = np.random.default_rng(0).integers(3, size=(7 * 30, 1)).repeat(4, axis=1)
+    said[:, 3] = np.arange(len(said)) % 3
+    said[:30] = 1
+    table = pd.DataFrame(said, columns=[*"ABCD"]).rename_axis("item").reset_index()
+    table = table.melt("item", var_name="rater", value_name="rating")
+    table.assign(batch="b" + (table["item"] // 30).astype(str)).to_csv(
+        tmp_path / "r.csv", index=False
+    )
+    brief, whole = (
+        run("agreement", tmp_path / "r.csv", "--by", "batch", *more) for more in ([], ["--full"])
+    )
+    rows = [re.findall(r"^\W*b\d .*", one.stdout, re.M)[:7] for one in (brief, whole)]
+    assert len(rows[0]) == 7
+    assert rows[0] == rows[1]

@@ -15,6 +15,7 @@ from sts_nb.experiments.store import RunStore
 from sts_nb.models import packed
 from sts_nb.models.aligned import Aligned
 from sts_nb.models.alignment import ALIGNMENT_FILE, AlignmentHead
+from sts_nb.models.bare_bert import BareBert
 from sts_nb.models.encoder import Encoder
 from sts_nb.models.recipe import Layers, Recipe
 from sts_nb.recorded.similarity import Pooled
@@ -47,6 +48,15 @@ def test_transformers_own_forward_pass_gives_the_same(network, generated, monkey
     ours = predict(network, generated.texts[:20])
     monkeypatch.setattr(packed, "fits", lambda _: False)
     np.testing.assert_allclose(predict(network, generated.texts[:20]), ours, atol=1e-4)
+
+
+def test_a_bare_bert_gives_what_transformers_does(network, tiny_backbones, generated, tmp_path):
+    pairs = [*generated.texts[:9], ("", ""), ("", "a [SEP] Dog"), ("dog " * 200, "é cat " * 50)]
+    network.save(tmp_path)
+    bare = BareBert.of(tiny_backbones[0.1], 64, bf16=False)
+    ours = predict(Aligned.load(tmp_path, bare, None, False), pairs)
+    np.testing.assert_allclose(ours, predict(network, pairs), atol=1e-5)
+    assert bare.is_cut(pairs).tolist() == network.encoder.is_cut(pairs).tolist()
 
 
 def test_cached_states_stand_in_for_the_encoder_and_damage_is_named(

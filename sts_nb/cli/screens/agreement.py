@@ -14,9 +14,10 @@ from sts_nb.cli.screens.terminal import (
     show_table,
 )
 from sts_nb.formatting import MISSING
+from sts_nb.workflows.agreement import MOST_SIDE_BY_SIDE
 from sts_nb.workflows.common import Report
 
-_ROWS_SHOWN, _RATERS_SHOWN, _MOST_RATERS_SHOWN, _MOST_COLUMNS = 5, 10, 200, 5
+_ROWS_SHOWN, _RATERS_SHOWN, _MOST_RATERS_SHOWN = 5, 10, 200
 
 
 def show_agreement(report: Report, full: bool = False) -> None:
@@ -63,7 +64,7 @@ def show_side_by_side(report: Report, full: bool = False) -> None:
             one["level"],
             number(one["alpha"], ".4f"),
             _interval(*one.get("alpha_interval", (None, None))),
-            sum(_flags(one).values()) if one.get("raters") else MISSING,
+            sum(_flags(one).values()) if one.get("rater_quality") else MISSING,
         ]
         for value, one in reports.items()
     )
@@ -75,7 +76,7 @@ def show_side_by_side(report: Report, full: bool = False) -> None:
             say(f"\n{by}: {value}", "bold reverse")
             show_agreement(one, full)
         return
-    if len(found) <= _MOST_COLUMNS:
+    if len(reports) <= MOST_SIDE_BY_SIDE:
         columns = [_main_coefficients(one) for one in found.values()]
         rows = (
             [title, *(number(one[name]["value"]) if name in one else MISSING for one in columns)]

@@ -1,9 +1,11 @@
 """Carrying out a plan: the sheet made long, put on a scale, and made `Ratings`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -134,9 +136,12 @@ class Assembly:
                 f"{sheet.where(row)}: there is a rating, but {listed(item)} is empty. Fill it in, "
                 "or name another column with --item."
             )
-        raters = pd.Series(() if given.rater is None else given.rater.categories, dtype=str)
-        is_twin = raters.str.normalize("NFKC").str.lower().str.rstrip(".").duplicated(keep=False)
-        if twins := listed(sorted(raters[is_twin], key=str.casefold)):
+        raters = () if given.rater is None else given.rater.categories.tolist()
+        plain = {name: normalize("NFKC", name).lower().rstrip(".") for name in raters}
+        uses = Counter(plain.values())
+        if twins := listed(
+            sorted((one for one in plain if uses[plain[one]] > 1), key=str.casefold)
+        ):
             self.warnings.append(
                 f"The raters {twins} differ only in case or a mark, and were kept apart."
             )

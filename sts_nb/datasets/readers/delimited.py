@@ -72,6 +72,8 @@ def _chunks(table: RawTable, stream: TextIO, width: int, rows: int, style: Any) 
     ends_a_row = re.compile(rf"{mark}\d+\n|\n([^\n{mark}]*{mark}){{{width - 1}}}\S*\n")
 
     def text(cell: str) -> str:
+        if cell.isalnum() and cell.isascii():  # As most ids and ratings are.
+            return cell
         if style["quoting"] and (quoted := _QUOTED.fullmatch(cell)):
             cell = quoted[1].replace('""', '"')
         if "\n" in cell:
