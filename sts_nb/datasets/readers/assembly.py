@@ -145,6 +145,15 @@ class Assembly:
             self.warnings.append(
                 f"The raters {twins} differ only in case or a mark, and were kept apart."
             )
+        for name in item:
+            ids = set(sheet.columns[name].categories.tolist())
+            for odd in sorted(
+                i for i in ids if i != (usual := normalize("NFKC", i)) and usual in ids
+            )[:1]:
+                self.warnings.append(
+                    f"{odd!r} and {normalize('NFKC', odd)!r} in {name!r} differ only in the form "
+                    "of their characters, and were kept apart as two items."
+                )
         return given
 
     def _without_repeats(
