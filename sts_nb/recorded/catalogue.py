@@ -22,7 +22,6 @@ _WITH_EMD: dict[str, Form] = {"": "calibrated", "-emd": "for_emd"}
 _AS_IT_IS: dict[str, Form] = {"": "uncalibrated"}
 
 _PAPER = {"profile": "paper", "seeds": PAPER_SEEDS[0]}
-_AUTHORS = {"profile": "authors", "seeds": PAPER_SEEDS[-1], "bf16": True}
 _LARGE, _LAPTOP = PROFILES["frozen"].recipe, PROFILES["laptop"].recipe
 _BI = replace(_LAPTOP, backbone="sentence-transformers/all-MiniLM-L6-v2", architecture="bi")
 _CHINESE = Recipe(MULTILINGUAL.backbone, architecture="bi", frozen_layers=(8, 10, 12))
@@ -89,8 +88,6 @@ _UNSEEN = (
 )
 _ON_SOFT_STS: dict[str, Entry] = {
     "baseline": Trained("Baseline", "baseline", _PAPER, forms=_HARD),
-    **_papers_pair("authors-", "the authors' recipe", _AUTHORS),
-    "authors-ce": Trained("Soft cross-entropy, the authors' recipe", "soft-ce", _AUTHORS),
     **_papers_pair("large-", "roberta-large", _PAPER | {"bf16": True}),
     "large-head": _head_on("large-soft", "Head on Soft's roberta-large"),
     "large-hard-head": _head_on("large-hard", "Head on Hard's roberta-large"),
