@@ -11,7 +11,7 @@ from sts_nb import Model, StsNbError
 from sts_nb.agreement import split
 from sts_nb.datasets.minimal_pairs import suite_means
 from sts_nb.files import sha256_of
-from sts_nb.recorded.catalogue import BLUEPRINTS
+from sts_nb.recorded.catalogue import REMADE
 from sts_nb.recorded.reader import records
 from sts_nb.recorded.similarity import suite_ratings
 from sts_nb.sources import SHIPPED
@@ -25,7 +25,7 @@ def dev_rho(collection, record, dev, items=slice(None)):
     return 100 * spearmanr(means[items], dev.means[items]).statistic
 
 
-@pytest.mark.parametrize("name", BLUEPRINTS)
+@pytest.mark.parametrize("name", REMADE)
 def test_a_model_is_whole_light_and_the_run_that_was_recorded(name):
     folder = SHIPPED / name
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
