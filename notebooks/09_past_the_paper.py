@@ -93,16 +93,10 @@ say(f"The recorded runs are {', '.join(runs.records)}.")
 # are two recipes for them. Its text gives a learning rate of 1e-5. Its code runs at 5e-5, with no
 # weight decay and with clipped gradients.
 #
-# **By the code's recipe, the table reproduces.** In [one
-# trial](../book/reference/differences.md#the-two-recipes), Soft and Soft-Cal came within 1% or so
-# of their quoted δ-EMD, and within .2 of their ρ. That trial's logits aren't recorded, and we
-# haven't trained Hard that way. So on its three research questions, the paper's own answers stand,
-# as [chapter 6](06_evaluation.ipynb) quotes them. What the oracle adds to them is a separate
-# matter, which [chapter 7](07_what_the_slices_know.ipynb) measures.
-#
-# The runs that we did record follow the text, with one seed each. Here they are in the layout of
-# the paper's Table 1. `by_slice` calibrates a run as the paper does: it gives Hard a width, and
-# turns Soft into Soft-Cal. STS-B has no slices, so there Soft-Cal takes one temperature.
+# We recorded Soft by the code's recipe, and both Soft and Hard by the text's, with one seed each.
+# Here they are in the layout of the paper's Table 1. `by_slice` calibrates a run as the paper does:
+# it gives Hard a width, and turns Soft into Soft-Cal. STS-B has no slices, so there Soft-Cal takes
+# one temperature.
 
 
 # %%
@@ -115,27 +109,58 @@ def rho_on_stsb(run, temperature=None):
 
 
 released = runs.by_slice("baseline", "Baseline")
+soft, soft_cal = (
+    runs.uncalibrated("authors-soft", "Soft"),
+    runs.by_slice("authors-soft", "Soft-Cal"),
+)
+[oracle] = systems.fitted_oracles(runs, "authors-soft")
+on_stsb = {
+    "Baseline": rho_on_stsb("baseline"),
+    "Soft": rho_on_stsb("authors-soft"),
+    "Soft-Cal": rho_on_stsb("authors-soft", oracle.global_width),
+}
+tables.table_one([released, soft, soft_cal], on_stsb, quoted=True)
+
+# %% [markdown]
+# **By the code's recipe, these rows reproduce.** Our Baseline equals the quoted one on Soft-STS-15.
+# Soft and Soft-Cal come within a few per cent of their quoted δ-EMD, and within half a point of
+# their ρ on it. We haven't trained Hard that way.
+#
+# The paper's claim is that Soft-Cal beats the models that learn from the mean. We can test that
+# against the Baseline, first with the oracle and then with a deployable calibration for both.
+
+# %%
+calibration = LabelRegression()  # Or GlobalWidth(), or any other of chapter 8.
+metrics = ["emd_paper", "rps", "spearman"]
+
+deployable = runs.calibrated("authors-soft", calibration, "Calibrated Soft")
+rival = runs.calibrated("baseline", calibration, "Calibrated Baseline")
+full_size = [(soft_cal, released), (deployable, rival)]
+tables.differences(
+    full_size, metrics, "On test, with one seed. The intervals are over items alone."
+)
+
+# %% [markdown]
+# With the oracle, Soft-Cal wins on both δ-EMD and ρ, as the paper reports, though it loses on RPS.
+# With no oracle, Soft wins on RPS and ρ, and δ-EMD can't tell the two apart. What the oracle itself
+# adds is a separate matter, which [chapter 7](07_what_the_slices_know.ipynb) measures.
+#
+# ## What too little training does
+#
+# By the text's recipe, all three rows have a clearly worse δ-EMD than the quoted ones.
+
+# %%
 by_the_text = [
     runs.by_slice("large-hard", "Hard, undertrained"),
     runs.uncalibrated("large-soft", "Soft, undertrained"),
     runs.by_slice("large-soft", "Soft-Cal, undertrained"),
 ]
-[oracle] = systems.fitted_oracles(runs, "large-soft")
-on_stsb = [rho_on_stsb(run) for run in ("baseline", "large-hard", "large-soft")]
-on_stsb.append(rho_on_stsb("large-soft", oracle.global_width))
-
-rows = [released, *by_the_text]
-tables.table_one(rows, dict(zip([one.name for one in rows], on_stsb, strict=True)), quoted=True)
+tables.scores(by_the_text, metrics, "The text's recipe on roberta-large, on test. One seed.")
 
 # %% [markdown]
-# Our Baseline equals the quoted one on Soft-STS-15, so our scores can be set beside the paper's.
-# All three rows by the text's recipe have a clearly worse δ-EMD than the quoted ones.
-#
-# ## What too little training does
-#
-# A model that fits the data gives each label, on average, about the share that the raters gave it.
-# That is quick to check on dev. We also have the text's recipe on roberta-base, which has 125
-# million weights.
+# Why? A model that fits the data gives each label, on average, about the share that the raters
+# gave it. That is quick to check on dev. We also have the text's recipe on roberta-base, which has
+# 125 million weights.
 
 
 # %%
@@ -145,13 +170,14 @@ def probabilities(run, part):
 
 averages = {
     "Raters": dev.distributions.mean(axis=0),
-    "Soft, roberta-large": probabilities("large-soft", "dev").mean(axis=0),
-    "Soft, roberta-base": probabilities("soft", "dev").mean(axis=0),
+    "The code's recipe": probabilities("authors-soft", "dev").mean(axis=0),
+    "The text's": probabilities("large-soft", "dev").mean(axis=0),
+    "The text's, on roberta-base": probabilities("soft", "dev").mean(axis=0),
 }
-Table(pd.DataFrame(averages, scale.labels).T, "Each label's mean probability on dev.", ".1%")
+Table(pd.DataFrame(averages, scale.labels).T, "Soft's mean probabilities on dev.", ".1%")
 
 # %% [markdown]
-# On roberta-large, Soft has all but dropped both ends of the scale, though 0 is the commonest
+# By the text's recipe, Soft has all but dropped both ends of the scale, though 0 is the commonest
 # rating. The ordinal log-loss charges little for answering 1 where people said 0. And once a
 # label's probability is near zero, so is the gradient that would bring it back. At the code's
 # higher rate it drops none. Adding a little cross-entropy to the loss also [cures this in a small
@@ -167,8 +193,8 @@ Table(pd.DataFrame(averages, scale.labels).T, "Each label's mean probability on 
 # laptop settings on MiniLM, which is far smaller than roberta-large. Does Soft-Cal beat Hard there?
 
 # %%
-soft_cal, hard = runs.by_slice("minilm-soft", "Soft-Cal"), runs.by_slice("minilm-hard", "Hard")
-pair = {one.label: one for one in (soft_cal, hard)}
+small, hard = runs.by_slice("minilm-soft", "Soft-Cal"), runs.by_slice("minilm-hard", "Hard")
+pair = {one.label: one for one in (small, hard)}
 by_seed = pd.DataFrame({name: one.evaluation.by_seed["emd_paper"] for name, one in pair.items()})
 by_seed["Difference"] = by_seed["Soft-Cal (oracle)"] - by_seed["Hard (oracle)"]
 by_seed.index = pd.Index(runs.facts("minilm-soft")["seeds"], name="Seed")
@@ -192,7 +218,7 @@ Table(by_seed, "δ-EMD (paper) on test, for each seed of MiniLM. Lower is better
 d = by_seed["Difference"]
 margin = stats.t.ppf(0.975, len(d) - 1) * d.std() / np.sqrt(len(d))
 
-gap = soft_cal.minus(hard, "emd_paper")
+gap = small.minus(hard, "emd_paper")
 assert gap.interval[0] <= d.mean() - margin < d.mean() + margin <= gap.interval[1]
 say(f"The difference is {d.mean():+.4f} ± {margin:.4f} over seeds. The verdict is “{gap.verdict}”.")
 
@@ -201,12 +227,9 @@ say(f"The difference is {d.mean():+.4f} ± {margin:.4f} over seeds. The verdict 
 # Soft with Hard in two ways: with the paper's oracle, and with a deployable calibration.
 
 # %%
-calibration = LabelRegression()  # Or GlobalWidth(), or any other of chapter 8.
-metrics = ["emd_paper", "rps", "spearman"]
-
 soft_alone = runs.calibrated("minilm-soft", calibration, "Calibrated Soft")
 hard_alone = runs.calibrated("minilm-hard", calibration, "Calibrated Hard")
-soft_and_hard = [(soft_cal, hard), (soft_alone, hard_alone)]
+soft_and_hard = [(small, hard), (soft_alone, hard_alone)]
 tables.differences(soft_and_hard, metrics, "Soft against Hard on MiniLM, on test.")
 
 
@@ -300,7 +323,7 @@ picture
 
 # %% [markdown]
 # The curve is nearly flat around its lowest point. The recorded run `best` takes a share of .8, and
-# `best-all` lets dev choose shares among fifteen runs. The head's design was chosen on dev too, so
+# `best-all` lets dev choose shares among sixteen runs. The head's design was chosen on dev too, so
 # its dev score is a little optimistic. Test gives the honest one.
 #
 # There is a catch. The frozen encoder was tuned on the STS Benchmark (STS-B), whose train set

@@ -148,7 +148,14 @@ def test_the_contributing_pages_data_set_and_calibrator(generated, tmp_path):
 def test_the_readmes_figures_are_the_stored_ones():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     stored = {one["system"]: one for one in stored_scores() + stored_controls()}
-    for name in ("baseline", "Text-blind", "best", "best-emd", "best-unseen-emd"):
+    for name in (
+        "authors-soft-cal",
+        "baseline",
+        "Text-blind",
+        "best",
+        "best-emd",
+        "best-unseen-emd",
+    ):
         cells = (figure(m, stored[name][m]) for m in ("emd_paper", "rps", "spearman"))
         assert f"| {' | '.join(cells)} |" in readme
     tasks = ("hs-brexit", "armis", "convabuse", "md-agreement")
@@ -161,10 +168,11 @@ def test_the_readmes_figures_are_the_stored_ones():
     assert f"]({landing.FIGURE})" in readme
 
 
-def test_the_texts_recipe_has_its_stored_figures():
+def test_both_recipes_have_their_stored_figures():
     stored = {one["system"]: one for one in stored_scores()}
-    for name, shown in (("large-soft", 3), ("large-soft-cal", 3), ("large-hard", 2)):
-        cells = (figure(m, stored[name][m]) for m in ("emd_paper", "spearman", "rmse")[:shown])
+    for name in ("authors-soft", "authors-soft-cal", "large-soft", "large-soft-cal", "large-hard"):
+        metrics = ("emd_paper", "spearman", "rmse")[: 2 if "hard" in name else 3]
+        cells = (figure(m, stored[name][m]) for m in metrics)
         assert f"| {'; '.join(cells)} |" in page("differences")
 
 

@@ -8,13 +8,22 @@ assert all(
     for one, row in zip(by_the_text, ("Hard", "Soft", "Soft-Cal"), strict=True)
 ), "the text's recipe falls clearly short on δ-EMD"
 
-kept = averages["Soft, roberta-large"] / averages["Raters"]
-assert list(np.flatnonzero(kept < 0.1)) == [0, 5], "roberta-large drops labels 0 and 5"
+for ours, row in ((soft, TABLE_1["Soft"]), (soft_cal, TABLE_1["Soft-Cal"])):
+    assert abs(ours.evaluation["emd_paper"] / row.emd_paper[-1] - 1) < 0.05, "δ-EMD reproduces"
+    assert abs(100 * ours.evaluation["spearman"] - row.spearman) < 0.5, "ρ reproduces"
+
+kept = averages["The text's"] / averages["Raters"]
+assert list(np.flatnonzero(kept < 0.1)) == [0, 5], "the text's recipe drops labels 0 and 5"
+assert min(averages["The code's recipe"] / averages["Raters"]) > 0.1, "the code's drops none"
 
 
 def verdicts_of(pairs):
     return [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
 
+
+verdicts = verdicts_of(full_size)
+assert verdicts[0] == ["better", "worse", "better"], "Soft-Cal wins on δ-EMD and ρ"
+assert verdicts[1] == ["unclear", "better", "better"], "with no oracle, Soft wins on RPS and ρ"
 
 verdicts = verdicts_of(soft_and_hard)
 assert (d < 0).sum() == 3 and d.mean() > 0, "Soft-Cal wins on three seeds"

@@ -24,6 +24,7 @@ _ROWS = {
     "Train prior": ("The same guess for every pair", "grey"),
     "minilm-ce": ("minilm-ce, one small model", "blue"),
     "baseline-belief": ("Calibrated Baseline", "pink"),
+    "authors-soft-belief": ("The paper's Soft, calibrated", "orange"),
     "best-unseen": ("best-unseen, a mixture of models", "green"),
     "best": ("best, a mixture of models", "green"),
 }
