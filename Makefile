@@ -20,7 +20,7 @@ book: $(HAS)-book
 
 # The tests' models are tiny, so two processes of one thread beat one process of two.
 test: $(HAS)-test
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lab: $(HAS)-lab
 	$(BIN)/jupyter lab $(ARGS) notebooks

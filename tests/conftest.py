@@ -26,6 +26,11 @@ def pytest_addoption(parser):
     parser.addoption("--require-browser", action="store_true", help="the same without Chromium")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that neither process is left with one of them at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_site.py", "test_chapters.py"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

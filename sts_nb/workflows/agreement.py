@@ -18,13 +18,14 @@ from sts_nb.agreement.alpha import alpha_reading
 from sts_nb.agreement.coefficients import coefficients_reading
 from sts_nb.agreement.distances import MOST_LABELS, label_totals
 from sts_nb.agreement.examples import listing, most_contested
+from sts_nb.agreement.flags import rater_flags
 from sts_nb.agreement.raters import rater_codes, rater_table
 from sts_nb.agreement.slices import TERCILES, slice_notes
 from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.writing import check_target, write_table
 from sts_nb.errors import StsNbError, check_choice, suggest
 from sts_nb.progress import counting
-from sts_nb.ratings import MOST_UNBINNED_LABELS, Ratings
+from sts_nb.ratings import GOLD, MOST_UNBINNED_LABELS, Ratings
 from sts_nb.workflows.common import Report, Source, plain, what_was_read
 from sts_nb.workflows.result import Result, gathered
 
@@ -133,12 +134,12 @@ def _row(ratings: Ratings) -> Report:
         value = agreement.alpha(ratings)
     except agreement.UndefinedAgreementError as reason:
         return _unanimous(ratings, str(reason))
-    quality = None if ratings.rater is None else agreement.rater_quality(ratings)[["flag"]]
+    flags = [] if ratings.rater is None else rater_flags(ratings)
     row = {
         "alpha": value,
         "alpha_interval": agreement.alpha_interval(ratings),
         "coefficients": {"alpha": {"value": value}},
-        "rater_quality": quality,
+        "rater_quality": pd.DataFrame({"flag": flags}),
         "notes": [*ratings.binned().notes, *_lopsided_note(ratings, value)],
     }
     return dict(plain(_sizes(ratings) | row))
@@ -187,7 +188,8 @@ def question_report(
 
 
 def _sizes(ratings: Ratings) -> Report:
-    has_gold = ratings.rater is not None and (ratings.known_labels >= 0).any()
+    has_gold = GOLD in ratings.items and ratings.rater is not None
+    has_gold = has_gold and (ratings.known_labels >= 0).any()
     return {
         "dataset": ratings.name,
         "read": what_was_read(ratings),

@@ -105,9 +105,7 @@ class Fitted:
     roster: RaterSlots | None = None
 
     @classmethod
-    def load(
-        cls, home: Path, device: str, precision: str = "fp32", is_shipped: bool = False
-    ) -> Self:
+    def load(cls, home: Path, device: str, precision: str) -> Self:
         """Every file is checked first, and none is unpickled or run."""
         manifest = read_document(home / MANIFEST, "model", MODEL_FORMAT)
         checksums, texts = manifest.get("files"), manifest.get("texts_per_item")
@@ -144,7 +142,9 @@ class Fitted:
         from sts_nb.models.assembly import load_network
         from sts_nb.models.devices import has_quick_bf16, pick_device
 
-        states, recipe = None, replace(recipe, bf16=precision == "auto" and has_quick_bf16())
+        is_shipped = home.parent == SHIPPED.resolve()
+        is_halved = is_shipped and precision == "auto" and has_quick_bf16()
+        states, recipe = None, replace(recipe, bf16=is_halved)
         if recipe.frozen_layers:
             backbone = find_backbone(recipe.backbone)
             if backbone.revision != revision:

@@ -83,8 +83,7 @@ class Model:
         """
         check_choice("precision", precision, ("auto", "fp32"))
         model, home = cls(), find_model(folder).resolve()
-        is_shipped = home.parent == SHIPPED.resolve()
-        model._state = Fitted.load(home, device, precision if is_shipped else "fp32", is_shipped)
+        model._state = Fitted.load(home, device, precision)
         model._home = home
         model._facts = read_document(home / MANIFEST, "model", MODEL_FORMAT)["training"]
         return model

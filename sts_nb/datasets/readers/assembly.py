@@ -1,9 +1,8 @@
 """Carrying out a plan: the sheet made long, put on a scale, and made `Ratings`."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from unicodedata import normalize
 
@@ -11,17 +10,9 @@ import numpy as np
 import pandas as pd
 
 from sts_nb.arrays import Bools, Ints
-from sts_nb.datasets.readers import limits, names
+from sts_nb.datasets.readers import columns, limits, names
 from sts_nb.datasets.readers.cells import loosely, shows_decimal_comma
-from sts_nb.datasets.readers.columns import (
-    Cells,
-    distinct,
-    first_of,
-    holds,
-    joined,
-    mapped,
-    paired,
-)
+from sts_nb.datasets.readers.columns import Cells, distinct, first_of, holds, joined, mapped
 from sts_nb.datasets.readers.layouts import RESHAPES, Long, Plan
 from sts_nb.datasets.readers.options import ReadOptions, Unclear
 from sts_nb.datasets.readers.scales import MISSING, ScaleFinder, describe
@@ -34,34 +25,25 @@ _GRID_ROW = re.compile(r"^.*? \[(.*)\]$")  # A form asks: How natural is this? [
 _UNSEEN = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]+")
 
 
-@dataclass
 class Assembly:
-    sheet: Sheet
-    plan: Plan
-    options: ReadOptions
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    """`ids` has each item's id, and `key` each row's item."""
 
-    def __post_init__(self) -> None:
-        """`ids` has each item's id, and `key` each row's item."""
-        sheet, plan = self.sheet, self.plan
+    def __init__(self, sheet: Sheet, plan: Plan, options: ReadOptions) -> None:
+        self.sheet, self.plan, self.options = sheet, plan, options
+        self.notes, self.warnings = list[str](), list[str]()
         self.key = sheet.key(plan.item)
         parts = [np.asarray(sheet.columns[name][first_of(self.key)]) for name in plan.item]
-        self.ids = (
-            list(map(str, range(distinct(self.key)))) if not plan.has_ids else parts[0].tolist()
-        )
-        if plan.has_ids and parts[1:]:
-            self.ids = list(map(_id, zip(*parts, strict=True)))
+        if not plan.has_ids:
+            self.ids = list(map(str, range(distinct(self.key))))
+        else:
+            self.ids = list(map(_id, zip(*parts, strict=True))) if parts[1:] else parts[0].tolist()
 
     def ratings(self) -> Ratings:
         given = RESHAPES[self.plan.layout][0](self.sheet, self.plan, self.options)
         given, scale, places, gold = self._on_scale(given)
-        given = self._attributed(given)
+        given, label = self._attributed(given), places[given.value.codes]
         item = self.key[given.row] if given.item is None else given.item.codes.astype(np.int64)
-        ids, label = (
-            self.ids if given.item is None else list(given.item.categories),
-            places[given.value.codes],
-        )
+        ids = self.ids if given.item is None else list(given.item.categories)
         if given.rater is not None:
             kept = self._without_repeats(given.row, given.rater, item, label, ids, scale)
             given, item, label = given.take(kept), item[kept], label[kept]
@@ -83,29 +65,23 @@ class Assembly:
             seen = np.flatnonzero(every.codes == code)
             return sheet.where(rows[seen[0]]) if len(seen) else sheet.name
 
-        has_commas, uses = (
-            any(map(shows_decimal_comma, values)),
-            np.bincount(every.codes, minlength=len(values)),
-        )
-        finder = ScaleFinder(
-            values, uses, where, self.options, sheet.table.decimal_comma or has_commas
-        )
+        has_commas = any(map(shows_decimal_comma, values))
+        uses = np.bincount(every.codes, minlength=len(values))
+        decimal_comma = sheet.table.decimal_comma or has_commas
+        finder = ScaleFinder(values, uses, where, self.options, decimal_comma)
         scale, places = finder.find()
         self.needs_order, self.warnings = finder.needs_order, self.warnings + finder.warnings
-        self.notes += [
-            describe(scale),
-            *["Read the commas in ratings as decimal marks."] * has_commas,
-        ]
+        self.notes.append(describe(scale))
+        if has_commas:
+            self.notes.append("Read the commas in ratings as decimal marks.")
         given = given._replace(value=every[:size])
         is_missing, is_empty = places[given.value.codes] == MISSING, ~holds(given.value, len)
         cells = len(sheet) * len(plan.rating) if plan.layout in ("wide", "transposed") else size
         if blanks := int(is_empty.sum()) + cells - size:
             self.notes.append(f"Skipped {counted(blanks, 'empty rating')}.")
         if len(marked := given.value[is_missing & ~is_empty]):
-            marks = listed(marked.unique())
-            self.notes.append(
-                f"Skipped {counted(len(marked), 'rating')} marked as missing by {marks}."
-            )
+            count, marks = counted(len(marked), "rating"), listed(marked.unique())
+            self.notes.append(f"Skipped {count} marked as missing by {marks}.")
         gold = np.array([*scale.labels, None], object)[places[every.codes[size:]]].tolist()
         return given.take(~is_missing), scale, places, gold
 
@@ -115,9 +91,8 @@ class Assembly:
         if not new:
             return values
         changed = int(holds(values, lambda value: loosely(value) in new).sum())
-        (self.notes if changed else self.warnings).append(
-            f"--map recoded {counted(changed, 'rating')}."
-        )
+        said = self.notes if changed else self.warnings
+        said.append(f"--map recoded {counted(changed, 'rating')}.")
         return mapped(values, lambda value: new.get(loosely(value), value))
 
     def _attributed(self, given: Long) -> Long:
@@ -136,23 +111,15 @@ class Assembly:
                 f"{sheet.where(row)}: there is a rating, but {listed(item)} is empty. Fill it in, "
                 "or name another column with --item."
             )
-        raters = () if given.rater is None else given.rater.categories.tolist()
-        plain = {name: normalize("NFKC", name).lower().rstrip(".") for name in raters}
-        uses = Counter(plain.values())
-        if twins := listed(
-            sorted((one for one in plain if uses[plain[one]] > 1), key=str.casefold)
-        ):
+        if given.rater is not None and (twins := _twins(given.rater, _plain_name)):
             self.warnings.append(
                 f"The raters {twins} differ only in case or a mark, and were kept apart."
             )
         for name in item:
-            ids = set(sheet.columns[name].categories.tolist())
-            for odd in sorted(
-                i for i in ids if i != (usual := normalize("NFKC", i)) and usual in ids
-            )[:1]:
+            if twins := _twins(sheet.columns[name], partial(normalize, "NFKC")):
                 self.warnings.append(
-                    f"{odd!r} and {normalize('NFKC', odd)!r} in {name!r} differ only in the form "
-                    "of their characters, and were kept apart as two items."
+                    f"{twins} in {name!r} differ only in the form of their characters, and were "
+                    "kept apart as different items."
                 )
         return given
 
@@ -160,13 +127,11 @@ class Assembly:
         self, row: Ints, rater: Cells, item: Ints, label: Ints, ids: list[str], scale: Scale
     ) -> Any:
         """One rater, one item, several ratings: exact repeats count once. Others need a rule."""
-        sheet, rule, pair = self.sheet, self.options.duplicates, paired(item, rater.codes)
+        sheet, rule, pair = self.sheet, self.options.duplicates, columns.paired(item, rater.codes)
         if not (count := len(pair) - distinct(pair)):
             return slice(None)
-        repeats, first = (
-            f"{counted(count, 'extra rating')} of an item by the same rater",
-            first_of(pair)[pair],
-        )
+        repeats = f"{counted(count, 'extra rating')} of an item by the same rater"
+        first = first_of(pair)[pair]
         for at in np.flatnonzero(label != label[first])[: rule is None]:
             now, then = (listed([scale.labels[label[one]]]) for one in (at, first[at]))
             raise Unclear(
@@ -186,22 +151,16 @@ class Assembly:
         sheet, plan, details = self.sheet, self.plan, dict[str, Any]()
         if not are_rows and (sheet.captions or all(len(name.split()) > 2 for name in ids)):
             details["text_a"] = [_GRID_ROW.sub(r"\1", sheet.captions.get(c, c)) for c in ids]
-        for title, name in (
-            *zip(TEXT_COLUMNS, plan.text, strict=False),
-            *(("split", c) for c in plan.split),
-        ):
-            details[title] = np.asarray(self._per_item(name))
+        for titles, named in ((TEXT_COLUMNS, plan.text), (["split"], plan.split)):
+            details |= zip(titles, map(np.asarray, map(self._per_item, named)), strict=False)
         details |= {GOLD: gold} if gold else {}
         items = pd.DataFrame(details, pd.Index(ids))[is_rated]
         if unrated := len(ids) - len(items):
             self.notes.append(f"Skipped {counted(unrated, 'item')} without a rating.")
         if blank := int((items.filter(TEXT_COLUMNS) == "").any(axis=1).sum()):
             self.notes.append(f"Kept {counted(blank, 'item')} with an empty text.")
-        for at in (
-            np.flatnonzero(is_rated)[~items["split"].isin(names.SPLIT_NAMES)][:1]
-            if plan.split
-            else ()
-        ):
+        if plan.split and (is_unknown := ~items["split"].isin(names.SPLIT_NAMES)).any():
+            at = np.flatnonzero(is_rated)[is_unknown][0]
             raise StsNbError(
                 f"{sheet.where(first_of(self.key)[at])}: the split "
                 f"{listed([details['split'][at]])} isn't train, dev or test. Correct it, or rename "
@@ -226,6 +185,18 @@ class Assembly:
                     f"{sheet.table.unit} {sheet.lines[earlier]}. Correct it, {fix}."
                 )
         return column[first]
+
+
+def _twins(column: Cells, plain: Callable[[str], str]) -> str:
+    """The different values that have the same plain form, listed."""
+    values = column.categories.tolist()
+    if (forms := list(map(plain, values))) == values:
+        return ""
+    return listed(sorted(column.categories[pd.Index(forms).duplicated(False)], key=str.casefold))
+
+
+def _plain_name(name: str) -> str:
+    return normalize("NFKC", name).lower().rstrip(".")
 
 
 def _id(key: Sequence[str]) -> str:

@@ -19,84 +19,55 @@ _BY_ROW = ("wide", "list", "counts")  # The layouts in which a row holds all of 
 
 def basis(sheet: Sheet, plan: Plan, options: ReadOptions) -> str:
     is_long = plan.layout in ("long", "batch") and plan.rater and options.rater
-    has_layout = options.layout or is_long
-    has_rating = options.rating or plan.layout == "cross-table"
-    has_item = (
-        options.item
-        or plan.layout in ("transposed", "cross-table")
-        or (plan.layout in _BY_ROW and sheet.is_unique(plan.item))
-        or (options.text and plan.item == plan.text)
-    )
-    if has_layout and has_rating and has_item:
+    has_shape = (options.layout or is_long) and (options.rating or plan.layout == "cross-table")
+    is_row = plan.layout in _BY_ROW and sheet.is_unique(plan.item)
+    is_text = options.text and plan.item == plan.text
+    has_item = options.item or is_row or is_text or not plan.has_item_rows
+    if has_shape and has_item:
         return DECLARED
-    is_known_item = has_item or _is_usual_item(sheet, plan)
-    is_known = is_known_item and (
-        (has_layout and has_rating) or _says_its_layout(sheet, plan, options)
-    )
+    if not (has_item or _is_usual_item(sheet, plan)):
+        return ASSUMED
+    is_known = has_shape or _says_its_layout(sheet, plan, options)
     return RECOGNISED if is_known and not unexplained(sheet, plan, options) else ASSUMED
 
 
 def _is_usual_item(sheet: Sheet, plan: Plan) -> bool:
     """One conventional id, or the texts. Rows that each hold a whole item mustn't share one."""
+    if plan.layout in _BY_ROW or ROW in plan.item:
+        return False
     is_named = len(plan.item) == 1 and names.recognised(plan.item, (*names.ITEM, ("task",)))
     is_platforms = sheet.roles and (plan.item == sheet.roles.get("item") or sheet.stacked)
-    is_text = bool(plan.text) and distinct(sheet.key([*plan.item, *plan.text])) == distinct(
-        sheet.key(plan.text)
-    ) == distinct(sheet.key(plan.item))
-    return (
-        bool(is_named or is_platforms or is_text)
-        and plan.layout not in _BY_ROW
-        and ROW not in plan.item
-    )
+    return bool(is_named or is_platforms or (plan.text and sheet.is_same(plan.item, plan.text)))
 
 
-def _says_its_layout(sheet: Sheet, plan: Plan, options: ReadOptions) -> bool:
+def _says_its_layout(sheet: Sheet, plan: Plan, options: ReadOptions) -> object:
     """Whether the headers or the platform say where the ratings are, and which way they run."""
-    rating, first = plan.rating, plan.rating[0]
+    rating, first = plan.rating, sheet[plan.rating[0]]
     is_named = options.rating or names.recognised(rating, names.RATING) or sheet.roles
     match plan.layout:
         case "long":
-            return bool(
-                is_named and (plan.rater or sheet.repeats(plan.item) or len(sheet.columns) < 4)
-            )
+            return is_named and (plan.rater or sheet.repeats(plan.item) or len(sheet.columns) < 4)
         case "batch":
-            return bool(sheet.roles)
+            return sheet.roles
         case "list":
-            return bool(
-                is_named
-                and (
-                    plan.rater
-                    or kinds.echoes(sheet[first])
-                    or all(keys for keys, _ in sheet[first].lists)
-                    or len(sheet) < 10
-                )
-            )
+            return is_named and (plan.rater or first.is_keyed or len(sheet) < 10 or first.echoes)
         case "wide":  # rating1 and rating2 could be two items, unless the rows are said to be.
-            is_people = all(
-                names.has(name, (*names.RATER[0], "r", "ann", "evaluator")) for name in rating
-            )
+            people = (*names.RATER[0], "r", "ann", "evaluator")
             has_items = plan.text or names.recognised(plan.item, names.ITEM) or options.item
-            return all(map(names.is_raters_column, rating)) and bool(is_people or has_items)
+            is_settled = has_items or all(names.has(name, people) for name in rating)
+            return is_settled and all(map(names.is_raters_column, rating))
         case "transposed":
-            return (
-                bool(plan.rater)
-                and (bool(sheet.roles) or not names.recognised(plan.rater, names.ITEM))
-                and _are_items(sheet, rating)
-            )
+            has_raters = sheet.roles or not names.recognised(plan.rater, names.ITEM)
+            return plan.rater and has_raters and _are_items(sheet, rating)
         case "one-hot":
-            return (
-                bool(plan.rater)
-                and names.endings(rating) != rating
-                and kinds.most_ticks(sheet, rating) == 1
-            )
+            has_stem = names.endings(rating) != rating
+            return plan.rater and has_stem and kinds.most_ticks(sheet, rating) == 1
         case "counts":
             labels = names.counted_labels(rating)
             is_marked = labels != rating or all(map(is_number, labels))
-            is_keyed = not rating[1:] and (options.labels or all(k for k, _ in sheet[first].lists))
-            has_zeros = not kinds.numbers_in(sheet, rating).all()
-            return bool(is_keyed or (is_marked and has_zeros)) and kinds.add_up_as_counts(
-                sheet, rating
-            )
+            is_keyed = not rating[1:] and (options.labels or first.is_keyed)
+            is_labelled = is_keyed or (is_marked and not kinds.numbers_in(sheet, rating).all())
+            return is_labelled and kinds.add_up_as_counts(sheet, rating)
     return False
 
 
@@ -132,25 +103,15 @@ def unexplained(sheet: Sheet, plan: Plan, options: ReadOptions) -> Columns:
 
 def _describes(sheet: Sheet, plan: Plan, name: str, has_rating: bool) -> bool:
     """In a long table, whether a column is about the item, the rater, or one rating alone."""
-    if sheet.is_fixed(name, plan.item) and (
-        has_rating or sheet.repeats(plan.item) or not sheet[name].could_be_ratings
-    ):
+    is_no_rating = has_rating or not sheet[name].could_be_ratings
+    if sheet.is_fixed(name, plan.item) and (is_no_rating or sheet.repeats(plan.item)):
         return True
-    is_own = (
-        distinct(sheet.key([*plan.item, name])) > 0.9 * len(sheet)
-        or holds(sheet.columns[name], len).mean() < 0.5
-    )
-    is_aside = sheet[name].is_prose or names.is_id(name) or names.has(name, names.TIMES)
-    is_answer = sheet.roles and (
-        has_rating or not sheet[name].could_be_ratings or "rating" in sheet.roles
-    )
-    return bool(
-        is_answer
-        or (
-            is_aside
-            and (is_own or names.has(name, names.TIMES) or sheet.is_fixed(name, plan.rater))
-        )
-    )
+    if names.has(name, names.TIMES) or (sheet.roles and (is_no_rating or "rating" in sheet.roles)):
+        return True
+    is_sparse = holds(sheet.columns[name], len).mean() < 0.5
+    is_own = is_sparse or distinct(sheet.key([*plan.item, name])) > 0.9 * len(sheet)
+    is_aside = sheet[name].is_prose or names.is_id(name)
+    return bool(is_aside and (is_own or sheet.is_fixed(name, plan.rater)))
 
 
 def declaring(sheet: Sheet, plan: Plan, options: ReadOptions) -> dict[str, str | tuple[str, ...]]:

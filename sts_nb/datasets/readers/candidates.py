@@ -56,7 +56,7 @@ def _in_columns(roles: Roles, known: Columns, rest: Columns) -> Iterator[list[Co
     sheet, layout, series = roles.sheet, roles.layout, _series(roles, rest)
     lists = _lists(roles, [column for column in rest if not sheet[column].is_numeric])
     yield series if any("#" in names.series(group[0]) for group in series) else []
-    yield _each([column for column in lists if layout == "list" or kinds.echoes(sheet[column])])
+    yield _each([column for column in lists if layout == "list" or sheet[column].echoes])
     yield series if layout != "counts" else []
     usable = [c for c in rest if sheet[c].could_be_ratings or not sheet[c].is_numeric]
     yield [_counts(roles, usable)] if layout != "wide" else []
@@ -128,19 +128,17 @@ def layouts(roles: Roles, columns: Columns) -> list[str]:
             return ["counts"]
         if roles.rater and not has_keys and not kinds.lists_raters(sheet, roles.rater[0]):
             # One rater's list is a set of labels. Beside the text's author, it holds ratings.
-            return ["list" if kinds.echoes(sheet[columns[0]]) else "long"]
+            return ["list" if sheet[columns[0]].echoes else "long"]
         return ["counts", "list"] if adds_up and len(table) > 5 else ["list"]
     labels = {*map(str.casefold, names.counted_labels(columns))}
     are_numbers, given = all(map(is_number, labels)), {*map(str.casefold, roles.options.labels)}
     if labels.isdisjoint(map(str.casefold, columns)):
         return ["counts"]
-    if all("#" in names.series(c) for c in columns) or not (
-        table.any() and kinds.could_count(table)
-    ):
+    could_count = table.any() and kinds.could_count(table)
+    if not could_count or all("#" in names.series(column) for column in columns):
         return ["wide"]
     if adds_up or (labels <= given and not are_numbers):
         return ["counts"]
     is_few = len(columns) <= _MOST_COUNTED_LABELS * (1 if table.all() else 2)
-    return (
-        ["counts", "wide"] if (are_numbers and is_few) or labels <= names.LABEL_WORDS else ["wide"]
-    )
+    may_be_labels = (are_numbers and is_few) or labels <= names.LABEL_WORDS
+    return ["counts", "wide"] if may_be_labels else ["wide"]

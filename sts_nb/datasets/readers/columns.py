@@ -79,10 +79,26 @@ class Contents:
         return sum(uses if test(value) else -uses for value, uses in self.sample.items()) > 0
 
     @cached_property
+    def separator(self) -> str:
+        return list_separator(list(self.sample))
+
+    @cached_property
     def lists(self) -> list[tuple[list[str], list[str]]]:
         """The keys and the values in each cell of the sample."""
-        separator = list_separator(list(self.sample))
-        return [entries(cell, separator) for cell in self.sample]
+        return [entries(cell, self.separator) for cell in self.sample]
+
+    @property
+    def is_keyed(self) -> bool:
+        return all(keys for keys, _ in self.lists)
+
+    @property
+    def echoes(self) -> bool:
+        """Whether its lists often hold a value twice, as ratings do and sets or texts don't."""
+        lists = [values for _, values in self.lists if values[1:]]
+        every = [value for values in lists for value in values]
+        is_few = len(set(every)) <= max(7, len(every) / 6) or all(map(is_number, set(every)))
+        is_echoed = 5 * sum(len(set(values)) < len(values) for values in lists) > len(lists)
+        return is_few and is_echoed and not self.mostly(lambda cell: cell[-1] in ".?!")
 
     @cached_property
     def numbers(self) -> Floats:

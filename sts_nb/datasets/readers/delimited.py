@@ -80,15 +80,10 @@ def _chunks(table: RawTable, stream: TextIO, width: int, rows: int, style: Any) 
             broken.append(cell)
         return "" if cell[:1] in "s`" and _NO_DATA.fullmatch(cell) else tidy(from_text(cell))
 
-    shape: Any = {
-        "names": range(width + _SPARE_COLUMNS),
-        "index_col": False,
-        "skip_blank_lines": False,
-    }
+    as_written: Any = {"dtype": object, "na_filter": False, "skip_blank_lines": False}
+    shape: Any = {"names": range(width + _SPARE_COLUMNS), "index_col": False, "chunksize": rows}
     try:
-        for frame in pd.read_csv(
-            stream, dtype=object, na_filter=False, chunksize=rows, **shape, **style
-        ):
+        for frame in pd.read_csv(stream, **as_written, **shape, **style):
             raw, broken = frame.to_numpy(), list[str]()
             cells, spans = each_once(text, raw), np.ones(len(raw), int)
             if broken:

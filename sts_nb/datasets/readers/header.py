@@ -108,7 +108,9 @@ def _squared(table: RawTable, chunks: Iterator[Chunk], header: list[str] | None)
                 f"the table's {counted(width, 'column')}. Put quotes around a cell that holds the "
                 "separator, name the column, or pass --header or --separator."
             )
-        is_repeat = (cells[:, :width] == np.array(header, object)).all(axis=1)
-        repeats += int(is_repeat.sum())
-        yield lines[~is_repeat], cells[~is_repeat, :width]
+        cells = cells[:, :width]
+        if header and header[-1] in cells[:, -1]:
+            is_new = (cells != np.array(header, object)).any(axis=1)
+            lines, cells, repeats = lines[is_new], cells[is_new], repeats + int((~is_new).sum())
+        yield lines, cells
     table.notes += [f"Skipped {counted(repeats, 'repeat')} of the header."] * (repeats > 0)

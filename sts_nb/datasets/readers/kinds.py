@@ -7,29 +7,12 @@ import numpy as np
 import pandas as pd
 
 from sts_nb.arrays import Floats
-from sts_nb.datasets.readers import names
-from sts_nb.datasets.readers.cells import (
-    NO_NUMBER,
-    entries,
-    is_bracketed,
-    is_number,
-    list_separator,
-    parse_number,
-    tick,
-)
+from sts_nb.datasets.readers import cells, names
+from sts_nb.datasets.readers.cells import NO_NUMBER, is_bracketed, is_number, parse_number, tick
 from sts_nb.datasets.readers.columns import Contents, holds
 from sts_nb.datasets.readers.sheet import Sheet
 
 _MANY_ROWS, _MOST_COMPARED = 20, 40
-
-
-def echoes(column: Contents) -> bool:
-    """Whether a column's lists often hold a value twice, as ratings do and sets or texts don't."""
-    lists = [values for _, values in column.lists if values[1:]]
-    every = [value for values in lists for value in values]
-    is_few = len(set(every)) <= max(7, len(every) / 6) or all(map(is_number, set(every)))
-    is_echoed = 5 * sum(len(set(values)) < len(values) for values in lists) > len(lists)
-    return is_few and is_echoed and not column.mostly(lambda cell: cell.endswith((".", "?", "!")))
 
 
 def holds_lists(name: str, column: Contents, repeats: bool) -> bool:
@@ -44,7 +27,7 @@ def holds_lists(name: str, column: Contents, repeats: bool) -> bool:
         return not repeats or not column.is_numeric
     # Words: "not similar" is one label, but "yes no yes" is three.
     is_marked = is_plural and not {*",;|"}.isdisjoint("".join(column.sample))
-    return bool(several) and not repeats and (echoes(column) or is_marked)
+    return bool(several) and not repeats and (column.echoes or is_marked)
 
 
 def numbers_in(sheet: Sheet, columns: Sequence[str]) -> Floats:
@@ -90,12 +73,9 @@ def is_box(column: Contents) -> bool:
 
 def most_ticks(sheet: Sheet, columns: Sequence[str]) -> int:
     """The most boxes that a row ticks, or 0 unless the columns are boxes."""
-    are_boxes = all(is_box(sheet[name]) for name in columns)
-    return (
-        int(np.sum([holds(sheet.columns[c], tick) for c in columns], axis=0).max())
-        if are_boxes
-        else 0
-    )
+    if not all(is_box(sheet[name]) for name in columns):
+        return 0
+    return int(np.sum([holds(sheet.columns[name], tick) for name in columns], axis=0).max())
 
 
 def summaries(sheet: Sheet, columns: Sequence[str]) -> list[str]:
@@ -117,24 +97,26 @@ def is_computed(sheet: Sheet, name: str, columns: Sequence[str]) -> bool:
     if columns[1:]:
         rest = pd.DataFrame(sheet.numbers(columns))
     else:
-        mark = list_separator(list(sheet[columns[0]].sample))
-        cells = (entries(cell, mark)[1] for cell in sheet.columns[columns[0]][:1000])
-        rest = pd.DataFrame([dict(enumerate(map(parse_number, one))) for one in cells], dtype=float)
-    ways = [rest.agg(how, axis=1) for how in ("sum", "count", "mean", "std", "var")]
-    gaps = (
-        abs(sheet[name].numbers[: len(rest)] - way) for way in (*ways, rest.std(axis=1, ddof=0))
-    )
-    return any(gap.max() <= 0.051 for gap in gaps)
+        column = sheet[columns[0]]
+        lists = (cells.entries(cell, column.separator)[1] for cell in column.cells[:1000])
+        rest = pd.DataFrame([dict(enumerate(map(parse_number, one))) for one in lists], dtype=float)
+    own = sheet[name].numbers[: len(rest)]
+    return _is_moment(own, rest, rest.sum(axis=1), rest.count(axis=1))
+
+
+def _is_moment(own: Floats, rest: pd.DataFrame, *others: pd.Series) -> bool:
+    """Whether numbers are, as rounded, the mean or the spread of each row, or one of `others`."""
+    variances = [rest.var(axis=1, ddof=ddof) for ddof in (0, 1)]
+    ways = (rest.mean(axis=1), *variances, *(each**0.5 for each in variances), *others)
+    return any(abs(way - own).max() <= 0.051 for way in ways)
 
 
 def _is_summary(own: Floats, rest: Floats) -> bool:
     if not (own % 1).any():
         return bool(own.any() and (own == np.nansum(rest, axis=1)).all())
-    mean, spreads = np.nanmean(rest, axis=1), [np.nanstd(rest, axis=1, ddof=n) for n in (0, 1)]
-    if any((abs(own - each) <= 0.051).all() for each in (mean, *spreads, *np.square(spreads))):
-        return True
     is_between = ((own >= np.nanmin(rest, axis=1)) & (own <= np.nanmax(rest, axis=1))).all()
-    return bool(is_between and not (rest % 1 > 0).any() and rest.shape[1] > 2)
+    is_trimmed_mean = is_between and not (rest % 1 > 0).any() and rest.shape[1] > 2
+    return bool(is_trimmed_mean) or _is_moment(own, pd.DataFrame(rest))
 
 
 def on_scale(sheet: Sheet, columns: Sequence[str]) -> list[str]:

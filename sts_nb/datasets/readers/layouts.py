@@ -10,7 +10,7 @@ import numpy as np
 
 from sts_nb.arrays import Bools, Ints
 from sts_nb.datasets.readers import limits, names
-from sts_nb.datasets.readers.cells import NO_NUMBER, entries, list_separator, parse_number, tick
+from sts_nb.datasets.readers.cells import NO_NUMBER, entries, parse_number, tick
 from sts_nb.datasets.readers.columns import Cells, coded, compact, holds, joined
 from sts_nb.datasets.readers.options import NONE, ReadOptions
 from sts_nb.datasets.readers.scales import spelled_out
@@ -48,6 +48,11 @@ class Plan:
         roles = ("item", "rater", "rating", "text", "split", "tally", "gold")
         return {role: tuple(used) for role in roles if (used := getattr(self, role))}
 
+    @property
+    def has_item_rows(self) -> bool:
+        """Whether a row is about one item."""
+        return self.layout not in ("transposed", "cross-table")
+
     def left_out(self, sheet: Sheet) -> Columns:
         taken = {name for used in self.columns.values() for name in used}
         return [name for name in sheet.columns if name not in taken]
@@ -75,11 +80,10 @@ def long(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
 
 def wide(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
     row, value, name = _melted(sheet, plan.rating)
-    if plan.rater:
-        name = joined([sheet.columns[c] for c in plan.rater])[
-            row + len(sheet) * name.codes.astype(int)
-        ]
-    return Long(row, value, name)
+    if not plan.rater:
+        return Long(row, value, name)
+    raters = joined([sheet.columns[column] for column in plan.rater])
+    return Long(row, value, raters[row + len(sheet) * name.codes.astype(int)])
 
 
 def transposed(sheet: Sheet, plan: Plan, _: ReadOptions) -> Long:
@@ -131,10 +135,8 @@ def counts(sheet: Sheet, plan: Plan, options: ReadOptions) -> Long:
             # With no header, the columns' numbers are no scale unless --level says so.
             is_bare = options.header == NONE and options.level in (None, "nominal")
             labels = labels if is_bare else names.endings(labels)
-        is_in_order = options.header == NONE and len(given) == len(labels)
-        return _repeated(
-            sheet, Long(row, coded(given if is_in_order else labels)[name.codes]), count
-        )
+        labels = given if options.header == NONE and len(given) == len(labels) else labels
+        return _repeated(sheet, Long(row, coded(labels)[name.codes]), count)
     row, label, count = _exploded(sheet, plan.rating[0])
     if list(label.categories) == [""]:  # A bare list, in the order of the labels.
         sizes = np.bincount(row)
@@ -212,7 +214,7 @@ def _melted(sheet: Sheet, columns: Sequence[str]) -> tuple[Ints, Cells, Cells]:
 def _exploded(sheet: Sheet, name: str) -> tuple[Ints, Cells, Cells]:
     """Each entry of a column of lists: its row, its key or an empty one, and its value."""
     column, keys, values, sizes = sheet.columns[name], [], [], []
-    separator = list_separator(list(sheet[name].sample))
+    separator = sheet[name].separator
     for code, cell in enumerate(column.categories):
         own_keys, own = entries(cell, separator)
         fault = ""

@@ -39,18 +39,15 @@ def is_task_file(sheet: Sheet, options: ReadOptions) -> bool:
     choices = replace(options, encoding=None, show_text=False, strict=False)
     needed = {"annotations", "hard_label"}
     # A bare `soft_label` is a list or is empty, and then only the task's own field tells.
-    is_binary = soft - {"soft_label"} == set(_SOFT) or (
-        soft == {"soft_label"} and _TASK in sheet.columns
-    )
+    is_bare = soft == {"soft_label"} and _TASK in sheet.columns
+    is_binary = is_bare or soft - {"soft_label"} == set(_SOFT)
     is_one_file = not sheet.ignored
     return is_binary and needed <= set(sheet.columns) and choices == ReadOptions() and is_one_file
 
 
 def may_offend(sheet: Sheet) -> bool:
     """Whether the file says that its raters looked for hate or abuse, however it is then read."""
-    if _TASK not in sheet.columns:
-        return False
-    return any(map(_OFFENSIVE_TASK.search, sheet[_TASK].sample))
+    return _TASK in sheet.columns and any(map(_OFFENSIVE_TASK.search, sheet[_TASK].sample))
 
 
 def rated_text(cell: str) -> str:
@@ -124,9 +121,8 @@ def _numbers(
 
 
 def _read_item(place: str, record: Record) -> tuple[list[float], list[str], dict[str, Any]]:
-    values = _numbers(
-        place, "annotations", _parts(record["annotations"]), range(_WORST_SEVERITY, 2)
-    )
+    severities = range(_WORST_SEVERITY, 2)
+    values = _numbers(place, "annotations", _parts(record["annotations"]), severities)
     [hard] = _numbers(place, "hard_label", [record["hard_label"]], (0, 1))
     shares = _parts(record.get("soft_label", "")) or [record.get(name, "") for name in _SOFT]
     soft = _numbers(place, "soft_label", shares, None)

@@ -85,9 +85,8 @@ _ROLES = frozenset(words(f"{_PEOPLE} {_RATINGS} ann expert participant evaluator
 _PREFIX = re.compile(
     r"(?i)^((inputs?|answer|data|texts?|meta|metadata|fields)\.|(input|output|assignment):)(?=\D)"
 )
-ITEM_COLUMN = re.compile(
-    r"(?i)(q|question|item|stim\w*|comment)[ _]?\d|(\S+ ){5}"
-)  # Or a sentence.
+# A survey's column is numbered, or is a whole sentence.
+ITEM_COLUMN = re.compile(r"(?i)(q|question|item|stim\w*|comment)[ _]?\d|(\S+ ){5}")
 _COUNT_OF = re.compile(
     r"(?i)(?:n|num|counts?|votes|freq)(?:[ _.:]|(?=-?\d))(.+)|(.+?)[ _.](?:counts?|votes)"
 )
@@ -181,9 +180,8 @@ def grouped(columns: Iterable[str], varying: str) -> dict[str, list[str]]:
 def shortest(chosen: Sequence[str], columns: Collection[str]) -> tuple[str, ...]:
     """One pattern or range that names just these columns, or else their names."""
     start, end = commonprefix(chosen), commonprefix([name[::-1] for name in chosen])[::-1]  # noqa: RUF071
-    patterns = [f"{start}*{end}", f"{start}[0-9]*"] * bool(
-        chosen[1:] and (start or end[:1].isspace() or end[3:])
-    )
+    has_stem = chosen[1:] and (start or end[:1].isspace() or end[3:])
+    patterns = [f"{start}*{end}", f"{start}[0-9]*"] if has_stem else []
     patterns += [f"{chosen[0]}..{chosen[-1]}"] if chosen[3:] else []
     return next(((p,) for p in patterns if _matching(p, columns) == [*chosen]), tuple(chosen))
 

@@ -8,15 +8,8 @@ from itertools import compress
 import numpy as np
 
 from sts_nb.arrays import Bools
-from sts_nb.datasets.readers import limits, names
-from sts_nb.datasets.readers.cells import (
-    NO_NUMBER,
-    cell_text,
-    entries,
-    is_number,
-    parse_literal,
-    tick,
-)
+from sts_nb.datasets.readers import cells, limits, names
+from sts_nb.datasets.readers.cells import NO_NUMBER, cell_text, entries, parse_literal, tick
 from sts_nb.datasets.readers.columns import Cells, coded, holds, mapped
 from sts_nb.datasets.readers.layouts import ticked
 from sts_nb.datasets.readers.sheet import Sheet
@@ -27,6 +20,7 @@ _QUALTRICS = names.words(
     "startdate enddate status ipaddress progress duration finished recordeddate recipient "
     "externalreference location distributionchannel userlanguage responseset externaldatareference"
 )
+_SWITCH = {"true", "false", ""}
 _PREVIEW_TEST_OR_SPAM = 1 | 2 | 8  # Qualtrics's status is a sum of flags.
 
 
@@ -73,10 +67,8 @@ def _mechanical_turk(sheet: Sheet) -> Sheet:
         else:  # The site writes {} for a field left empty.
             columns[name] = mapped(column, lambda cell: "" if cell == "{}" else cell)
     # A radio button is a true-or-false field named Answer.question.label, or Answer.label.on.
-    switches = [n for n in columns if names.is_answer(n) and n.count(".") > 1]
-    switches = [
-        n for n in switches if {*map(str.lower, columns[n].categories)} <= {"true", "false", ""}
-    ]
+    fields = (name for name in columns if names.is_answer(name) and name.count(".") > 1)
+    switches = [n for n in fields if {*map(str.lower, columns[n].categories)} <= _SWITCH]
     groups = names.grouped(switches, r"(?i)(?<=\.)(?<!^answer\.).*")
     lone = [name for name in switches if name.endswith(".on")]
     if lone[1:] and np.sum([holds(columns[name], tick) for name in lone], axis=0).max() == 1:
@@ -87,9 +79,8 @@ def _mechanical_turk(sheet: Sheet) -> Sheet:
     sheet, rater = replace(sheet, columns=columns), [own.get("workerid")]
     sheet = _known(sheet, "Mechanical Turk", own.values(), item=[own["hitid"]], rater=rater)
     rejected = _marked(sheet, own.get("assignmentstatus"), "rejected".__eq__)
-    return _skipping(
-        sheet, rejected | _marked(sheet, own.get("reject"), len), "rejected assignment"
-    )
+    rejected |= _marked(sheet, own.get("reject"), len)
+    return _skipping(sheet, rejected, "rejected assignment")
 
 
 def _form_fields(cell: str) -> Iterator[tuple[str, str]]:
@@ -131,13 +122,12 @@ def _prodigy(sheet: Sheet) -> Sheet:
         return sheet
     has_choices = "accept" in sheet.columns
     item = ["_input_hash", *(["label"] * ("label" in sheet.columns and not has_choices))]
-    if "id" in sheet.columns and np.array_equal(sheet.key(["id"]), sheet.key(item)):
+    if "id" in sheet.columns and sheet.is_same(["id"], item):
         item = ["id"]
     raters = [n for n in ("_annotator_id", "_session_id") if n in sheet.columns and sheet[n].sample]
     own = [name for name in sheet.columns if name.startswith(("_", "options", "answer"))]
-    rating, unwanted = (
-        (["accept"], {"ignore", "reject"}) if has_choices else (["answer"], {"ignore"})
-    )
+    rating = ["accept" if has_choices else "answer"]
+    unwanted = {"ignore", "reject"} if has_choices else {"ignore"}
     sheet = _known(sheet, "Prodigy", own, item=item, rater=raters[:1], rating=rating)
     if not has_choices and "spans" in sheet.columns and not sheet.is_fixed("spans", item):
         sheet.table.warnings.append("The raters' spans aren't read: a rating is accept or reject.")
@@ -165,33 +155,27 @@ def _qualtrics(sheet: Sheet) -> Sheet:
     """Below the header come each question's wording, and then perhaps its internal id."""
 
     def is_test(status: str) -> object:
-        is_code = status.isascii() and status.isdigit()
-        return (
-            int(status) & _PREVIEW_TEST_OR_SPAM
-            if is_code
-            else re.search("preview|test|spam", status)
-        )
+        if status.isascii() and status.isdigit():
+            return int(status) & _PREVIEW_TEST_OR_SPAM
+        return re.search("preview|test|spam", status)
 
     captions = {name: str(column[0]) for name, column in sheet.columns.items()}
     own = {names.key(caption): name for name, caption in captions.items()}
     if not {"startdate", "responseid"} <= own.keys():
         return sheet
-    extra = _marked(
-        sheet, own["responseid"], lambda c: "importid" in c or names.key(c) == "responseid"
-    )
+    ids = own["responseid"]
+    extra = _marked(sheet, ids, lambda cell: "importid" in cell or names.key(cell) == "responseid")
     ignored = [name for name in captions if names.key(name).startswith(_QUALTRICS)]
     ignored += [name for caption, name in own.items() if caption in _QUALTRICS]
     sheet = replace(sheet.take(~extra), captions=captions)
-    sheet = _known(sheet, "Qualtrics", ignored, rater=[own["responseid"]])
+    sheet = _known(sheet, "Qualtrics", ignored, rater=[ids])
     tests = _marked(sheet, "Status", is_test)
     return sheet if tests.all() else _skipping(sheet, tests, "preview or spam response")
 
 
 def _label_studio(sheet: Sheet) -> Sheet:
     """`records` has already made a row of each annotation."""
-    if not {"id", "completed_by"} <= sheet.columns.keys() or not any(
-        map(names.is_answer, sheet.columns)
-    ):
+    if {"id", "completed_by"} - {*sheet.columns} or not any(map(names.is_answer, sheet.columns)):
         return sheet
     return _known(sheet, "Label Studio", (), item=["id"], rater=["completed_by"])
 
@@ -244,7 +228,7 @@ def _without_totals(sheet: Sheet) -> Sheet:
         return (
             word.casefold().rstrip(":") in _TOTALS
             and not (is_rating or names.key(name) in names.RATING[0])
-            and all(is_number(cell) or cell.casefold() in NO_NUMBER for _, cell in rest)
+            and all(cells.is_number(cell) or cell.casefold() in NO_NUMBER for _, cell in rest)
             and (sheet.columns[name] == word).sum() == 1
         )
 

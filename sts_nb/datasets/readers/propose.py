@@ -49,11 +49,8 @@ def _only(sheet: Sheet, choices: list[tuple[str, Columns]]) -> tuple[str, Column
     if choices[1:]:
         columns = dict.fromkeys(name for _, group in choices for name in group)
         layouts = " or ".join(f"--layout {layout}" for layout, _ in choices)
-        fix = (
-            layouts
-            if all(group == choices[0][1] for _, group in choices)
-            else "--rating, or pass --by question"
-        )
+        has_columns = all(group == choices[0][1] for _, group in choices)
+        fix = layouts if has_columns else "--rating, or pass --by question"
         raise Unclear(
             f"In {sheet.name}, {listed(columns, 6)} can be read in several ways. Choose with {fix}."
         )
@@ -67,9 +64,8 @@ def _cross_table(roles: Roles) -> Plan | None:
     labels = {*map(loosely, sheet.columns[first].categories[:101])}
     others = roles.rating or [c for c in sheet.columns if c != first and not names.is_total(c)]
     is_square = len(sheet) == len(others) > 1 and labels == {*map(loosely, others)}
-    is_likely = (
-        is_square and not sheet[first].is_numeric and kinds.could_count(sheet.numbers(others))
-    )
+    is_worded = is_square and not sheet[first].is_numeric
+    is_likely = is_worded and kinds.could_count(sheet.numbers(others))
     if roles.layout and roles.options.header == NONE:
         raise Unclear("A cross-table needs its labels, in the header and in the first column.")
     return Plan("cross-table", others, [first]) if others and (roles.layout or is_likely) else None

@@ -24,9 +24,8 @@ def questions(roles: Roles) -> Questions:
     named = {p: [c for c in sheet.named("rating", [p]) if c in roles.rating] for p in patterns}
     if patterns[1:] and all(columns[1:] for columns in named.values()):
         return {_title(pattern): columns for pattern, columns in named.items()}
-    pool = (
-        roles.rating or sheet.roles.get("rating") or [c for c in roles.free if _answers(sheet, c)]
-    )
+    given = roles.rating or sheet.roles.get("rating")
+    pool = given or [column for column in roles.free if _answers(sheet, column)]
     if not (roles.rater and sheet.repeats(roles.key)):
         lists = [c for c in pool if kinds.holds_lists(c, sheet[c], roles.repeats)]
         return crossed(sheet, pool) or {column: [column] for column in lists}
@@ -47,13 +46,11 @@ def crossed(sheet: Sheet, columns: Columns) -> Questions:
 
     def merit(groups: Questions) -> tuple[int, bool, bool, int]:
         pairs = (pair for group in groups.values() for pair in combinations(group[:5], 2))
-        kind = ((sheet[a], sheet[b]) for a, b in pairs)
-        are_alike = all(
-            a.is_numeric if b.is_numeric else a.sample.keys() & b.sample for a, b in kind
-        )
+        both = ((sheet[a], sheet[b]) for a, b in pairs)
+        is_alike = all(a.is_numeric if b.is_numeric else {*a.sample} & {*b.sample} for a, b in both)
         # A question's name is no rater's number, and is mostly longer than a rater's name.
         is_raters = any(re.search(r"\d", p) and names.has(p, names.RATER[0]) for p in groups)
-        return sum(map(len, groups.values())), are_alike, not is_raters, len(min(groups, key=len))
+        return sum(map(len, groups.values())), is_alike, not is_raters, len(min(groups, key=len))
 
     ways = []
     for varying in _VARYING:
@@ -69,19 +66,14 @@ def _title(pattern: str) -> str:
 
 def gold_for(rating: Columns, gold: Columns, sheet: Sheet) -> Columns:
     """The column of known answers, if any, to the question that these columns answer."""
-    own = [{*names.tokens(name)} for name in rating]
-    others = (
-        [c for c in sheet.columns if c not in gold + rating and sheet[c].could_be_ratings]
-        if gold
-        else []
-    )
-    elsewhere = {word for name in others for word in names.tokens(name)}.difference(*own)
+    if not gold:
+        return []
+    words = {name: {*names.tokens(name)} for name in sheet.columns}
+    own = [words[name] for name in rating]
+    others = (c for c in sheet.columns if c not in gold + rating and sheet[c].could_be_ratings)
+    elsewhere = {word for name in others for word in words[name]}.difference(*own)
     elsewhere -= {"gold", "answer", "label", "true", "correct"}
-    fits = {
-        c: set.intersection(*own, {*names.tokens(c)})
-        for c in gold
-        if elsewhere.isdisjoint(names.tokens(c))
-    }
+    fits = {c: words[c].intersection(*own) for c in gold if elsewhere.isdisjoint(words[c])}
     best = [name for name in fits if len(fits[name]) == max(map(len, fits.values()))]
     if best[1:]:
         raise StsNbError(

@@ -1,7 +1,5 @@
 """From a file to `Ratings`: all of it, or a part for each question."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -48,43 +46,37 @@ def read_groups(source: Source, options: ReadOptions, by: str | None) -> dict[st
     if not by and lewidi.is_task_file(sheet, options):
         return {"": replace(lewidi.read_task_file(sheet), hide_text=lewidi.may_offend(sheet))}
     sheet = prepared(sheet)
-    with _showing(sheet):
-        sheet = stacked(sheet) if is_batch(sheet, options) else sheet
-        if by == "" and _asks_several(sheet, options):
-            return _by_question(sheet, options)
-        if not by:
-            return {"": _read(sheet.meeting(options.where), options)}
-        if by == QUESTION and by not in map(str.casefold, sheet.columns):
-            return _by_question(sheet, options)
-        sheet, column = sheet.meeting(options.where), sheet.one("by", by)
-        values = sheet.columns[column].categories
-        limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
-        key = sheet.key([column])
-        rows = np.split(key.argsort(kind="stable"), np.bincount(key).cumsum()[:-1])
-        sheet = replace(sheet, ignored=sheet.ignored | {column})
-        return {
-            v: _read(sheet.take(own), replace(options, where=(*options.where, f"{column}={v}")))
-            for v, own in zip(values, rows, strict=True)
-        }
-
-
-@contextmanager
-def _showing(sheet: Sheet) -> Iterator[None]:
     try:
-        yield
+        return _groups(stacked(sheet) if is_batch(sheet, options) else sheet, options, by)
     except Unclear as refusal:
         raise StsNbError(f"{refusal}\n\n{overview(sheet)}") from None
 
 
+def _groups(sheet: Sheet, options: ReadOptions, by: str | None) -> dict[str, Ratings]:
+    sheet = sheet.meeting(options.where)
+    is_no_column = by == QUESTION and by not in map(str.casefold, sheet.columns)
+    if is_no_column or (by == "" and _asks_several(sheet, options)):
+        return _by_question(sheet, options)
+    if not by:
+        return {"": _read(sheet, options)}
+    values = sheet.columns[column := sheet.one("by", by)].categories
+    limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
+    key = sheet.key([column])
+    rows = np.split(key.argsort(kind="stable"), np.bincount(key).cumsum()[:-1])
+    sheet = replace(sheet, ignored=sheet.ignored | {column})
+    return {
+        v: _read(sheet.take(own), replace(options, where=(*options.where, f"{column}={v}")))
+        for v, own in zip(values, rows, strict=True)
+    }
+
+
 def _asks_several(sheet: Sheet, options: ReadOptions) -> bool:
-    found = questions(Roles(sheet.meeting(options.where), options))
+    found = questions(Roles(sheet, options))
     return len(found) > 1 and bool(options.rating[1:] or not names.recognised(found, names.RATING))
 
 
 def _by_question(sheet: Sheet, options: ReadOptions) -> dict[str, Ratings]:
-    sheet = sheet.meeting(options.where)
-    roles = Roles(sheet, options)
-    if not (found := questions(roles)):
+    if not (found := questions(roles := Roles(sheet, options))):
         raise Unclear(
             f"{sheet.name} has no column called question, and no columns named for both a rater "
             "and a question. Pass --rating with a pattern for each question, such as '*tone'."
@@ -96,31 +88,23 @@ def _by_question(sheet: Sheet, options: ReadOptions) -> dict[str, Ratings]:
         # One scale can't be every question's. Words are unordered unless it lists them.
         is_listed = bool(labels & values) or any(v[0] == "[" for v in values)
         own = replace(options, rating=names.shortest(columns, sheet.columns), strict=False)
-        own = (
-            own
-            if is_listed or not labels or all(map(is_number, labels | values))
-            else replace(own, labels=())
-        )
+        if not is_listed and not all(map(is_number, labels | values)) and labels:
+            own = replace(own, labels=())
         apart = replace(sheet, ignored=sheet.ignored | (asked - {*columns}))
         try:
             parts[title] = _read(apart, own, order_needed=False)
         except StsNbError as error:
             raise type(error)(f"In the question {title!r}: {error}") from None
     readings = [one.reading for one in parts.values() if one.reading]
-    lost = [
-        c for c in roles.free if c not in asked and sheet[c].could_be_ratings and not options.rating
-    ]
+    unasked = (column for column in roles.free if column not in asked)
+    is_whole = options.rating or not any(sheet[column].could_be_ratings for column in unasked)
     is_known = options.rating or sheet.roles or all(r.layout != "wide" for r in readings)
-    if is_known and not lost and all(r.basis != basis.ASSUMED for r in readings):
+    if is_known and is_whole and all(r.basis != basis.ASSUMED for r in readings):
         return parts
-    flags = {
-        "by": QUESTION,
-        **readings[0].options,
-        "rating": [p for r in readings for p in r.options["rating"]],
-    }
-    what = f"{len(found)} questions, such as " + "; ".join(
-        f"{t!r} in {listed(c, 3)}" for t, c in list(found.items())[:2]
-    )
+    patterns = [pattern for reading in readings for pattern in reading.options["rating"]]
+    flags = {"by": QUESTION, **readings[0].options, "rating": patterns}
+    examples = "; ".join(f"{title!r} in {listed(found[title], 3)}" for title in list(found)[:2])
+    what = f"{len(found)} questions, such as {examples}"
     left = [c for c in readings[0].left_out if c not in asked | sheet.ignored | {*roles.gold}]
     warning = _allowed(basis.assumption(sheet, what, left, flags), options)
     return {
@@ -160,7 +144,7 @@ def _read(sheet: Sheet, options: ReadOptions, order_needed: bool = True) -> Rati
             f" They were read as {basis.in_words(plan)}."
         )
     notes += ["Took the words to have no order. --labels would give one."] * assembly.needs_order
-    if not plan.has_ids and plan.layout not in ("transposed", "cross-table"):
+    if not plan.has_ids and plan.has_item_rows:
         unit = "distinct text" if plan.item else "row"
         notes.append(f"There are no item ids, so each {unit} is an item, numbered from 0.")
     grounds, left_out, warnings = basis.basis(sheet, plan, options), plan.left_out(sheet), []
@@ -175,9 +159,8 @@ def _read(sheet: Sheet, options: ReadOptions, order_needed: bool = True) -> Rati
     for name in (*plan.item[1:], *left_out) if not options.item[1:] else ():
         is_pooled = names.key(name) in names.QUESTIONS and not sheet[name].is_prose
         warnings += pooling(name, len(sheet[name].sample)) if is_pooled else []
-    rows = None
-    if plan.layout not in ("transposed", "cross-table"):
-        rows = Rows(sheet.lines, np.array(assembly.ids, object)[assembly.key], sheet.columns)
+    items = np.array(assembly.ids, object)[assembly.key]
+    rows = Rows(sheet.lines, items, sheet.columns) if plan.has_item_rows else None
     return replace(
         ratings,
         notes=(*sheet.notes, *notes, *assembly.notes),

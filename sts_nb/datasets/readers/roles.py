@@ -105,9 +105,8 @@ class Roles:
             values = sheet.columns[name].categories
             is_varied = len(values) > max(7, len(before) / 2) or name in self.text
             is_text = sheet[name].is_prose and is_varied and len(after) > 1.2 * len(before)
-            is_system = names.has(name, names.SYSTEMS) and not sheet.is_fixed(
-                name, self.rater[:1] or key
-            )
+            is_raters = bool(self.rater) and sheet.is_fixed(name, self.rater)
+            is_system = names.has(name, names.SYSTEMS) and not is_raters
             key = [*key, name] if is_shared and "" not in values and (is_text or is_system) else key
         return key
 
@@ -117,7 +116,7 @@ class Roles:
         for name in (c for c in self.free if c not in rating and (c == first or names.is_id(c))):
             is_plain = not (sheet[name].is_prose or (sheet[name].numbers % 1 > 0).any())
             is_whole = len(sheet) > 2 and "" not in sheet.columns[name].categories
-            if is_plain and is_whole and np.array_equal(sheet.key([name]), sheet.key(key)):
+            if is_plain and is_whole and sheet.is_same([name], key):
                 return [name]
         return []
 

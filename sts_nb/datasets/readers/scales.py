@@ -4,26 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sts_nb.arrays import Floats, Ints
-from sts_nb.datasets.readers import limits
-from sts_nb.datasets.readers.cells import (
-    NO_NUMBER,
-    NO_RATING,
-    entries,
-    is_bracketed,
-    parse_literal,
-    parse_number,
-    tidy,
-)
+from sts_nb.arrays import Bools, Floats, Ints
+from sts_nb.datasets.readers import cells, limits
+from sts_nb.datasets.readers.cells import NO_NUMBER, NO_RATING, parse_number, tidy
 from sts_nb.datasets.readers.names import BINARY_WORDS
 from sts_nb.datasets.readers.options import ReadOptions
 from sts_nb.errors import StsNbError
 from sts_nb.formatting import counted, listed
 from sts_nb.ratings import MOST_UNBINNED_LABELS, Scale, as_flags
 
-Mask = NDArray[np.bool_]
 MISSING = -1
 _DECIMALS = 9
 _RANGE = re.compile(r"([-+−]?\d{1,12}(?:\.\d+)?) ?(?:\.\.\.?|…) ?([-+−]?\d{1,12}(?:\.\d+)?)")
@@ -116,13 +106,13 @@ class ScaleFinder:
         # Rounding removes float noise (0.9999999999999999), but would add some to large numbers.
         return np.where(np.abs(numbers) < 1e6, numbers.round(_DECIMALS), numbers)
 
-    def _missing(self, usual: frozenset[str]) -> Mask:
+    def _missing(self, usual: frozenset[str]) -> Bools:
         words = usual - {label.casefold() for label in self._labels}
         words |= {tidy(value).casefold() for value in self._options.missing}
-        by_word: Mask = np.array([value.casefold() in words for value in self._values], bool)
+        by_word: Bools = np.array([value.casefold() in words for value in self._values], bool)
         return by_word | np.isin(self._numbers, self._parsed(self._options.missing))
 
-    def _refuse(self, wrong: Mask, cause: str, fix: str) -> None:
+    def _refuse(self, wrong: Bools, cause: str, fix: str) -> None:
         if wrong.any():
             first, total = int(wrong.argmax()), int(self._uses[wrong].sum())
             value = listed([self._values[first]])
@@ -132,11 +122,10 @@ class ScaleFinder:
                 f"pass --missing {value} to leave it out, or {fix}."
             )
 
-    def _of_numbers(self, given: Mask) -> tuple[Scale, Ints]:
+    def _of_numbers(self, given: Bools) -> tuple[Scale, Ints]:
         numbers, level = self._numbers, self._options.level
-        self._refuse(
-            given & np.isnan(numbers), "isn't a plain number", "list the scale in --labels"
-        )
+        is_word = np.isnan(numbers)
+        self._refuse(given & is_word, "isn't a plain number", "list the scale in --labels")
         if level == "ratio":
             self._refuse(given & (numbers < 0), "is negative", "use --level interval")
         points, is_discrete = np.unique(numbers[given]), False
@@ -159,7 +148,7 @@ class ScaleFinder:
         scale = Scale.of_numbers(points, level or ("ordinal" if is_discrete else "interval"))
         return scale, np.searchsorted(points, numbers)
 
-    def _refuse_strays(self, points: Floats, given: Mask) -> None:
+    def _refuse_strays(self, points: Floats, given: Bools) -> None:
         """A few values far from the rest are typing errors, or codes such as 99 for "no answer"."""
         if len(points) < 3:
             return
@@ -174,12 +163,9 @@ class ScaleFinder:
         code = self._values[int(few.argmax())]
         is_code = gaps.max() > 2 or (gaps.max() > 1 and code in ("9", "-1") and low > 0)
         if is_far and 3 * self._uses[few].sum() <= self._uses[most].sum():
-            self._refuse(
-                few,
-                f"is far from the others, which run from {low:g} to {high:g}",
-                f"accept it with --labels={points[0]:.{_decimals(points[0])}f}.."
-                f"{points[-1]:.{_decimals(points[-1])}f}",
-            )
+            ends = (np.format_float_positional(end, _DECIMALS, trim="0") for end in points[[0, -1]])
+            cause = f"is far from the others, which run from {low:g} to {high:g}"
+            self._refuse(few, cause, f"accept it with --labels={'..'.join(ends)}")
         if is_one and is_run and is_code and self._uses[most].sum() >= 20:
             self.warnings.append(
                 f"The rating {code} stands apart from the others, which run from {low:g} to "
@@ -187,7 +173,7 @@ class ScaleFinder:
                 "if not, give the scale in --labels."
             )
 
-    def _of_sets(self, given: Mask) -> tuple[Scale, Ints]:
+    def _of_sets(self, given: Bools) -> tuple[Scale, Ints]:
         if self._options.level not in (None, "nominal"):
             raise StsNbError(f"{self._where(-1)} has sets of labels. Pass --level nominal.")
         known = set(self._labels)
@@ -199,7 +185,7 @@ class ScaleFinder:
         place = {each: at for at, each in enumerate(used)}
         return Scale.of_sets(used), np.array([place.get(each, MISSING) for each in self._sets])
 
-    def _of_words(self, given: Mask) -> tuple[Scale, Ints]:
+    def _of_words(self, given: Bools) -> tuple[Scale, Ints]:
         found = [value for value, is_given in zip(self._values, given, strict=True) if is_given]
         labels = self._labels or self._word_order(found)
         level = "nominal" if self.needs_order else self._options.level or "ordinal"
@@ -229,28 +215,23 @@ class ScaleFinder:
                 f"The labels {listed(twins)} differ only in letter case, and were {done}. If that "
                 f"is wrong, list the labels in --labels with {fix} spelling."
             )
-        return [
-            w
-            for key in sorted(spellings)
-            for w in sorted(spellings[key][: None if are_codes else 1])
-        ]
+        kept = (spellings[key][: None if are_codes else 1] for key in sorted(spellings))
+        return [word for words in kept for word in sorted(words)]
 
 
 def _as_sets(values: list[str], options: ReadOptions) -> list[tuple[str, ...]]:
     """Each value's labels, sorted: those of a list, or of text such as `a; b`, or else itself."""
-    whole = {label.casefold() for label in options.labels}
-    whole |= {value.casefold() for value in options.missing}
+    whole = {value.casefold() for value in (*options.labels, *options.missing)}
     # Beside plain labels, [no answer] is one more label, and no list.
     are_lists = all(value[:1] == "[" or value.casefold() in NO_NUMBER for value in values)
-    sets = [
-        tuple(sorted({*entries(value)[1]} - {""})) or ("",)
-        if value[:1] == "["
-        and is_bracketed(value)
-        and value.casefold() not in whole
-        and (are_lists or "," in value or parse_literal(value) is not None)
-        else (value,)
-        for value in values
-    ]
+
+    def listed_in(value: str) -> tuple[str, ...]:
+        is_list = value[:1] + value[-1:] == "[]" and value.casefold() not in whole
+        if is_list and (are_lists or "," in value or cells.parse_literal(value) is not None):
+            return tuple(sorted({*cells.entries(value)[1]} - {""})) or ("",)
+        return (value,)
+
+    sets = list(map(listed_in, values))
     for separator in (" + ", ";", "|", ",") if len(values) < 100 * limits.LABELS else ():
         several = {
             value: tuple(sorted({part.strip() for part in value.split(separator)} - {""}))
@@ -275,7 +256,3 @@ def _grid(points: Floats) -> Floats | None:
         if size <= MOST_UNBINNED_LABELS and not (points % step).any():
             return np.linspace(float(points[0]), float(points[-1]), int(size))
     return None
-
-
-def _decimals(number: float) -> int:
-    return max(1, len(f"{number:.{_DECIMALS}f}".rstrip("0").partition(".")[2]))

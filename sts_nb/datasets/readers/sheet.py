@@ -10,19 +10,10 @@ import numpy as np
 import pandas as pd
 
 from sts_nb.arrays import Bools, Floats, Ints
+from sts_nb.datasets.readers import columns as categorical
 from sts_nb.datasets.readers import limits, names
 from sts_nb.datasets.readers.cells import NO_NUMBER, loosely, tidy
-from sts_nb.datasets.readers.columns import (
-    Cells,
-    Contents,
-    coded,
-    compact,
-    distinct,
-    first_of,
-    holds,
-    mapped,
-    paired,
-)
+from sts_nb.datasets.readers.columns import Cells, Contents, coded, compact, distinct, first_of
 from sts_nb.datasets.readers.options import ReadOptions
 from sts_nb.datasets.readers.sources import Source, open_part, parts_of
 from sts_nb.datasets.readers.table import RawTable
@@ -73,7 +64,7 @@ class Sheet:
     def key(self, columns: Sequence[str]) -> Ints:
         """A code for each row's values in these columns. With none, each row has its own."""
         if columns[1:]:
-            return paired(self.key(columns[:-1]), self.columns[columns[-1]].codes)
+            return categorical.paired(self.key(columns[:-1]), self.columns[columns[-1]].codes)
         return self.columns[columns[0]].codes.astype(int) if columns else np.arange(len(self))
 
     def repeats(self, columns: Sequence[str]) -> bool:
@@ -87,6 +78,10 @@ class Sheet:
         """Whether rows that are alike in the columns `by` are alike in this one."""
         codes, key = self.columns[column].codes, self.key(by)
         return bool((codes == codes[first_of(key)][key]).all())
+
+    def is_same(self, first: Sequence[str], second: Sequence[str]) -> bool:
+        """Whether two sets of columns part the rows in the same way."""
+        return np.array_equal(self.key(first), self.key(second))
 
     def numbers(self, columns: Sequence[str]) -> Floats:
         return np.column_stack([self[column].numbers for column in columns])
@@ -107,7 +102,7 @@ class Sheet:
         for given, _, value in (condition.partition("=") for condition in conditions):
             cells = self.columns[name := self.one("where", given.removesuffix("!"))]
             if not (rows := np.asarray(cells == tidy(value))).any():
-                rows = holds(mapped(cells, loosely), loosely(value).__eq__)
+                rows = categorical.holds(categorical.mapped(cells, loosely), loosely(value).__eq__)
             if not rows.any():
                 hint = suggest(value, (repr(each)[1:-1][:60] for each in cells.categories[:30]))
                 raise StsNbError(f"No row of {self.name} has {value!r} in {name!r}. {hint}")

@@ -155,9 +155,8 @@ def _open_file(path: Path, options: ReadOptions, stack: ExitStack) -> RawTable:
     if encoding == "cp1252" and not options.encoding:
         table.notes.append("Read it as Windows-1252. If its letters look wrong, pass --encoding.")
     stack.enter_context(_reporting_encoding(path, encoding))
-    stream = stack.enter_context(
-        path.open(encoding="utf-8-sig" if re.fullmatch(r"(?i)utf.?8", encoding) else encoding)
-    )
+    codec = "utf-8-sig" if re.fullmatch(r"(?i)utf.?8", encoding) else encoding
+    stream = stack.enter_context(path.open(encoding=codec))
     is_json = _JSON_START.match(stream.read(4096)) or path.suffix.lower() in _JSON_SUFFIXES
     stream.seek(0)
     return (read_json if is_json else read_delimited)(table, stream, options)
@@ -167,9 +166,8 @@ def _encoding(path: Path, start: bytes) -> str:
     with path.open("rb") as stream:  # Lines of plain ASCII say nothing, unless they are UTF-16.
         lines = [start] if 0 in start else [*islice(filterfalse(bytes.isascii, stream), HEAD_ROWS)]
     # Valid UTF-8 is never an accident, but the library can take a lone "−" for Windows-1252.
-    is_utf8 = 0 not in start and all(
-        line.decode(errors="ignore").encode() == line for line in lines[:1]
-    )
+    first = b"".join(lines[:1])
+    is_utf8 = 0 not in start and first.decode(errors="ignore").encode() == first
     best = None if is_utf8 else from_bytes(b"".join(lines), cp_isolation=_ENCODINGS).best()
     return best.encoding.replace("_", "-") if best else "utf-8"
 

@@ -37,9 +37,8 @@ class RawTable:
 
     @cached_property
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        return (
-            r for at, cells in self.chunks for r in zip(at.tolist(), cells.tolist(), strict=True)
-        )
+        for lines, cells in self.chunks:
+            yield from zip(lines.tolist(), cells.tolist(), strict=True)
 
     def number(self, cell: str) -> float:
         """The finite number in a cell. Raises `ValueError` if it holds none."""
@@ -52,8 +51,8 @@ class RawTable:
 
 
 def each_once(change: Callable[[Any], str], cells: NDArray[Any]) -> NDArray[Any]:
-    """Change every cell, with one call for each distinct value."""
-    codes, values = pd.factorize(cells.ravel(), use_na_sentinel=False)
+    """Change every cell of text, with one call for each distinct value."""
+    codes, values = pd.factorize(cells.ravel())
     return np.fromiter(map(change, values), object)[codes].reshape(cells.shape)
 
 

@@ -173,4 +173,4 @@ def test_fuzz_damaged_bytes(save, read, name, content, place, noise):
 
 def test_an_id_in_full_width_digits_is_pointed_out(read):
     found = read("item,rater,rating\n1,a,1\n１,b,2\n2,a,2\n2,b,2\n")
-    assert any("'１' and '1'" in warning for warning in found.warnings)
+    assert any("'1', '１' in 'item'" in warning for warning in found.warnings)
