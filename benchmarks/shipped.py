@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from functools import partial
 
 from scipy.stats import spearmanr
@@ -24,12 +25,17 @@ def _cold(*arguments: str) -> float:
 def run(device: str) -> None:
     dev, rates = split(load("soft-sts-15")).dev, {}
     for name, step in (("small", 1), ("large", 8)):
-        pairs, means, rho = dev.texts[::step], dev.means[::step], {}
+        pairs, means, rho, shares = dev.texts[::step], dev.means[::step], {}, {}
         for precision in ("auto", "fp32"):
-            predict = partial(Model.load(name, device, precision).predict, pairs)
-            rho[precision] = 100 * spearmanr(predict()["mean"], means).statistic
-            rates[name, precision] = len(pairs) / seconds(predict, 1)
-        work, peer = f"`{name}` (ρ {rho['auto']:.2f})", f"Ours in fp32 (ρ {rho['fp32']:.2f})"
+            model = Model.load(name, device, precision)
+            model.predict(pairs[:8])  # The first call sets things up.
+            start, found = time.perf_counter(), model.predict(pairs)
+            rates[name, precision] = len(pairs) / (time.perf_counter() - start)
+            rho[precision] = 100 * spearmanr(found["mean"], means).statistic
+            shares[precision] = found.filter(regex=r"^p_?\d").to_numpy()
+        moved = abs(shares["auto"] - shares["fp32"]).mean()
+        work = f"`{name}` (ρ {rho['auto']:.2f}; a share moves by {moved:.4f} on average)"
+        peer = f"Ours in fp32 (ρ {rho['fp32']:.2f})"
         report(work, peer, rates[name, "auto"], rates[name, "fp32"], "pairs/s")
     ours = _cold("-m", "sts_nb", "predict", "--model", "small", "--pair", "a", "b")
     report("`small` on one pair, from a cold start", "CrossEncoder", ours, _cold("-c", _PEER), "s")

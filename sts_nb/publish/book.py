@@ -95,7 +95,8 @@ def _check_target(target: Path) -> None:
 def render(stage: Path) -> Path:
     """Turn the staged pages into a site, with warnings as errors, and return its folder."""
     # Jupyter Book has no `__main__`, and its script may not be on the PATH.
-    launcher = "from jupyter_book.cli.main import main; main()"
+    # Sphinx makes millions of nodes that aren't garbage, so the collector is told to look seldom.
+    launcher = "import gc; gc.set_threshold(10**5); from jupyter_book.cli.main import main; main()"
     result = subprocess.run(
         [sys.executable, "-c", launcher, "build", "-W", "-n", "--keep-going", "-q", str(stage)],
         cwd=stage,  # Sphinx opens the search scorer relative to this.

@@ -121,19 +121,30 @@ def browser(request):
     with sync_playwright() as playwright:
         # No name resolves, so the browser can reach nothing but our own server.
         no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=program, args=[no_network])
+        arguments = [no_network, "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=program, args=arguments)
 
 
-@pytest.fixture
-def tab(browser, address):
-    """A page that fails the test if it asks another host, or if our server lacks a file."""
-    context, faults = browser.new_context(base_url=address), []
-    page = context.new_page()
+@pytest.fixture(scope="module")
+def watched(browser, address):
+    """One page for every test, since a new one takes seconds to compile the scripts again."""
+    page, faults = browser.new_page(base_url=address), []
     page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
     page.on("response", lambda r: r.status < 400 or faults.append(f"{r.status} {r.url}"))
     page.on("pageerror", lambda error: faults.append(error.message))
+    return page, faults
+
+
+@pytest.fixture
+def tab(watched):
+    """A page that fails the test if it asks another host, or if our server lacks a file."""
+    page, faults = watched
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
     yield page
-    context.close()
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    page.goto("about:blank")
     assert faults == []
 
 

@@ -8,22 +8,26 @@ import pytest
 
 from sts_nb.publish.execution import execute_chapter
 
+RESET = "%reset -f\n__import__('gc').freeze()"
 QUICK = 'profile = "smoke"; resamples = 100'
 
 
+def chapters_of(release):
+    with zipfile.ZipFile(Path(__file__).parent / release / "chapters.zip") as archive:
+        return [nbformat.reads(archive.read(name).decode(), 4) for name in archive.namelist()]
+
+
 @pytest.mark.usefixtures("sts", "more_data", "tasks", "chaos", "real_sts3k")
-@pytest.mark.parametrize(("release", "count"), [("stored", 9), ("stored-d37c63e", 19)])
-def test_a_readers_copies_still_run(release, count, tmp_path, monkeypatch):
+def test_a_readers_copies_still_run(tmp_path, monkeypatch):
     """They share one kernel, since starting it takes longer than most of them do."""
     monkeypatch.chdir(tmp_path)
-    with zipfile.ZipFile(Path(__file__).parent / release / "chapters.zip") as archive:
-        chapters = [nbformat.reads(archive.read(name).decode(), 4) for name in archive.namelist()]
+    chapters, count = chapters_of("stored") + chapters_of("stored-d37c63e"), 9 + 19
     together = nbformat.v4.new_notebook(metadata=chapters[0].metadata)
     for chapter in chapters:
         sources = [cell.source for cell in chapter.cells if cell.cell_type == "code"]
         together.cells += [
             nbformat.v4.new_code_cell(source.replace('profile = "laptop"', QUICK))
-            for source in ["%reset -f", *sources, "print('Chapter', 'ended')"]
+            for source in [RESET, *sources, "print('Chapter', 'ended')"]
         ]
     nbformat.write(together, "copies.ipynb")
     execute_chapter(tmp_path / "copies.ipynb", tmp_path / "executed.ipynb", {})
