@@ -10,10 +10,12 @@ from scipy.stats import spearmanr
 from benchmarks.measure import report, seconds
 from sts_nb import Model, load
 from sts_nb.agreement import split
+from sts_nb.experiments.backbones import find_backbone
 
 _PEER = """
+import sys
 from sentence_transformers import CrossEncoder
-CrossEncoder("cross-encoder/ms-marco-MiniLM-L6-v2", local_files_only=True).predict([("a", "b")])
+CrossEncoder(sys.argv[1]).predict([("a", "b")])
 """
 
 
@@ -38,4 +40,5 @@ def run(device: str) -> None:
         peer = f"Ours in fp32 (ρ {rho['fp32']:.2f})"
         report(work, peer, rates[name, "auto"], rates[name, "fp32"], "pairs/s")
     ours = _cold("-m", "sts_nb", "predict", "--model", "small", "--pair", "a", "b")
-    report("`small` on one pair, from a cold start", "CrossEncoder", ours, _cold("-c", _PEER), "s")
+    theirs = _cold("-c", _PEER, str(find_backbone("cross-encoder/ms-marco-MiniLM-L6-v2").folder()))
+    report("`small` on one pair, from a cold start", "CrossEncoder", ours, theirs, "s")

@@ -26,7 +26,7 @@ from sts_nb.publish.parameters import filled_in
 KERNELS = 2
 CLAIMS = "claims"  # The tag of a cell that checks the text, and is then taken out.
 # What outlives a chapter is mostly modules. Frozen, they cost each later collection nothing.
-RESET = "get_ipython().reset(new_session=True); __import__('gc').freeze()"
+_RESET = "get_ipython().reset(new_session=True); __import__('gc').freeze()"
 _SCRAP = "application/scrapbook"
 
 
@@ -86,7 +86,7 @@ class _Kernel(AsyncKernelManager):
     def forget(self) -> None:
         """Clear the last chapter's variables and history."""
         if self._client:
-            run_sync(self._client.execute_interactive)(RESET, silent=True, store_history=False)
+            run_sync(self._client.execute_interactive)(_RESET, silent=True, store_history=False)
             self.hang_up()
 
     def hang_up(self) -> None:

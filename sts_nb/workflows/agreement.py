@@ -189,7 +189,7 @@ def question_report(
 
 def _sizes(ratings: Ratings) -> Report:
     has_gold = GOLD in ratings.items and ratings.rater is not None
-    has_gold = has_gold and (ratings.known_labels >= 0).any()
+    has_gold = has_gold and bool((ratings.known_labels >= 0).any())
     return {
         "dataset": ratings.name,
         "read": what_was_read(ratings),

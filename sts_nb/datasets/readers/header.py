@@ -24,7 +24,7 @@ def fill_from_grid(
     """Give an empty table its columns and rows. `sizes` counts a text file's first lines' cells."""
     start = 0 if options.header in (None, NONE) else int(str(options.header))
     kept = ((at, cells, (at >= start) & (cells != "").any(axis=1)) for at, cells in grid)
-    chunks = ((at[rows], cells[rows]) for at, cells, rows in kept if rows.any())
+    chunks = ((at[ok], cells if ok.all() else cells[ok]) for at, cells, ok in kept if ok.any())
     if (first := next(chunks, None)) is None:
         hint = "Check --header." if start else "Check that it was saved in full."
         raise StsNbError(f"{table.name} has no table to read. {hint}")

@@ -52,8 +52,8 @@ class RawTable:
 
 def each_once(change: Callable[[Any], str], cells: NDArray[Any]) -> NDArray[Any]:
     """Change every cell of text, with one call for each distinct value."""
-    codes, values = pd.factorize(cells.ravel())
-    return np.fromiter(map(change, values), object)[codes].reshape(cells.shape)
+    codes, values = pd.factorize(cells.ravel("F"))  # By columns, as they are stored and used.
+    return np.fromiter(map(change, values), object)[codes].reshape(cells.shape, order="F")
 
 
 def chunked(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Chunk]:
