@@ -1,6 +1,5 @@
 """Named data sets and users' own files, all loaded as `Ratings`."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -26,7 +25,7 @@ from sts_nb.datasets.overlap import NEAR_COPY, contained_in, nearest_overlap, sh
 from sts_nb.datasets.readers import ReadOptions, read_groups
 from sts_nb.datasets.readers.sources import Source
 from sts_nb.datasets.sample import write_example_reviews
-from sts_nb.errors import StsNbError, suggest
+from sts_nb.errors import StsNbError, suggest, warn
 from sts_nb.ratings import Ratings
 
 __all__ = [
@@ -68,7 +67,7 @@ def load(source: Source, options: ReadOptions | None = None, **reading: Any) -> 
     """
     ratings = read(source, ReadOptions.of(options, **reading))
     if ratings.reading and ratings.reading.basis == "assumed":
-        warnings.warn(ratings.warnings[0], stacklevel=2)
+        warn(ratings.warnings[0])
     return ratings
 
 

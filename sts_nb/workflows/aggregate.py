@@ -1,6 +1,5 @@
 """One label for each item, and how far to trust each rater."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +15,7 @@ from sts_nb.agreement import gold_accuracy
 from sts_nb.datasets import ReadOptions
 from sts_nb.datasets.predictions import label_columns, probability_columns
 from sts_nb.datasets.writing import check_target, write_frame
-from sts_nb.errors import StsNbError, check_choice
+from sts_nb.errors import StsNbError, check_choice, warn
 from sts_nb.ratings import Ratings
 from sts_nb.workflows import own_sheet, review_sheet
 from sts_nb.workflows.common import Report, Source, plain, what_was_read
@@ -163,7 +162,7 @@ def add_labels(
     """
     found = _by_question(frame, ReadOptions.of(options, **reading), method, by or "", decisions)
     for warning in ByGroup(by or "question", found).warnings:
-        warnings.warn(warning, stacklevel=2)
+        warn(warning)
     parts = {
         title: (one._given, one._fit.ratings.scale, one.labels) for title, one in found.items()
     }

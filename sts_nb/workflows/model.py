@@ -1,7 +1,6 @@
 """A model of how people rate text, in scikit-learn's manner."""
 
 import shutil
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from sts_nb.errors import StsNbError, check_choice
+from sts_nb.errors import StsNbError, check_choice, warn
 from sts_nb.files import read_document, update_folder
 from sts_nb.formatting import counted, listed
 from sts_nb.ratings import TEXT_COLUMNS, Ratings, Scale
@@ -63,7 +62,7 @@ class Model:
         self._state, self._facts, _ = train.fit(study, level, parameters)
         self._home, self._seen = None, set(study.split.known.texts)
         for doubt in self._facts["warnings"]:
-            warnings.warn(doubt, stacklevel=2)
+            warn(doubt)
         return self
 
     @classmethod
@@ -79,7 +78,7 @@ class Model:
             folder: The folder or the name.
             device: `auto`, `cpu`, `cuda` or `mps`.
             precision: With `auto`, a shipped model uses bfloat16 on a CPU that is quicker in it,
-                which moves a share by about .001. `fp32` keeps full precision on any CPU.
+                which moves a share by under .001 on average. `fp32` keeps full precision.
         """
         check_choice("precision", precision, ("auto", "fp32"))
         model, home = cls(), find_model(folder).resolve()
@@ -177,7 +176,7 @@ class Model:
                 rater = [name for name, is_kept in zip(names, has_text, strict=True) if is_kept]
         table = fitted.predict_texts(texts, rater, stranger)
         if cut := fitted.count_cut(texts):
-            warnings.warn(fitted.cut_warning(cut, len(texts)), stacklevel=2)
+            warn(fitted.cut_warning(cut, len(texts)))
         if has_text is None:
             return table
         table = table.set_axis(np.flatnonzero(has_text)).reindex(range(len(has_text)))

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
+from sts_nb.errors import for_the_caller
 from sts_nb.formatting import printable
 from sts_nb.workflows.common import Report
 
@@ -37,7 +38,7 @@ class Result(ABC):
     def _title(self) -> str: ...
 
     def _lines(self) -> list[str]:
-        return [self._title(), *(f"Warning: {warning}" for warning in self.warnings)]
+        return [self._title(), *(f"Warning: {for_the_caller(one)}" for one in self.warnings)]
 
     def __repr__(self) -> str:
         table = self.to_frame().round(4).to_string(max_rows=_ROWS_SHOWN)

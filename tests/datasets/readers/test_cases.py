@@ -124,13 +124,21 @@ def test_strict_refuses_what_the_options_leave_open(name, options, _):
         read_case(name, scale | {"strict": True})
 
 
+@pytest.mark.parametrize(("name", "options", "_"), ASSUMED)
+def test_in_python_the_warning_gives_keywords_to_paste(name, options, _):
+    with pytest.warns(UserWarning, match="Assumed") as said:
+        assumed = sts_nb.load(CASES / name, **options)
+    keywords = re.search(r"declare it with: (.*)\. If not", str(said[0].message))[1]
+    declared = sts_nb.load(CASES / name, **eval(f"dict({keywords})"), strict=True)
+    assert alpha(declared) == alpha(assumed)
+
+
 def test_the_warning_names_what_was_left_out_and_its_options_silence_it():
     file = str(CASES / "pilot.xlsx")
-    with pytest.warns(
-        UserWarning, match="Left out: 'Source', 'AB sentiment'.*--by question"
-    ) as said:
-        sts_nb.load(file)
-    flags = re.search(r"declare it with: (.*)\. If not", str(said[0].message))[1]
+    said = CliRunner().invoke(main, ["agreement", file, "--json"]).stdout
+    warning = json.loads(said)["warnings"][0]
+    assert re.search("Left out: 'Source', 'AB sentiment'.*--by question", warning)
+    flags = re.search(r"declare it with: (.*)\. If not", warning)[1]
     assert "Warning" in CliRunner().invoke(main, ["agreement", file]).output
     declared = CliRunner().invoke(main, ["agreement", file, *shlex.split(flags)]).output
     assert "What was read (declared)" in declared
