@@ -49,9 +49,11 @@ if TYPE_CHECKING:
 # none. We want none: a widget on a page would load scripts from another host.
 warnings.filterwarnings("ignore", "IProgress not found")
 
-# OpenMP's idle threads spin by default. That triples training's time when another program wants a
-# core, and saves 4% when none does. It is read as torch loads.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# OpenMP's idle threads spin for long by default, which triples training's time when another program
+# wants a core. A brief spin saves most of the cost of waking them. Both are read as torch loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 # Each loads on first use, so that `sts-nb --help` doesn't wait for pandas.
 _MODULES = {
