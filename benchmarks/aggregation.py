@@ -1,11 +1,12 @@
-"""Dawid–Skene and MACE against crowd-kit, and the whole command against its limits."""
+"""Dawid–Skene and MACE against crowd-kit, and whole commands against their limits."""
 
 import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, check_call
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -19,7 +20,7 @@ from sts_nb import Ratings, Scale, aggregate, load
 
 _LABELS, _RATINGS_AN_ITEM, _RATINGS_A_RATER = 5, 5, 500
 _LEAST_SHARE_THE_SAME = 0.98
-_MOST_SECONDS, _MOST_MEGABYTES = 60, 2000
+_MOST_SECONDS, _MOST_MEGABYTES, _MOST_SECONDS_BY_GROUP = 60, 2000, 5
 
 
 def simulated(ratings: int) -> Ratings:
@@ -68,6 +69,15 @@ def whole_command(method: str, file: Path, ratings: int) -> None:
     report("The same: peak memory", "Its limit", peak / 1e6, _MOST_MEGABYTES, "MB")
 
 
+def agreement_by_group(file: Path, groups: int = 200, each: int = 250) -> None:
+    frame = simulated(groups * each).to_frame()
+    frame.assign(group=np.arange(len(frame)) // each).to_csv(file, index=False)
+    command = [sys.executable, "-m", "sts_nb", "agreement", str(file), "--by", "group"]
+    took = seconds(partial(check_call, command, stdout=DEVNULL))
+    work = f"`agreement --by`: {groups} groups of {each} ratings"
+    report(work, "Its limit", took, _MOST_SECONDS_BY_GROUP, "s")
+
+
 def run(ratings: int = 1_000_000) -> None:
     rte = load("rte")
     compare("dawid-skene", DawidSkene(), rte)
@@ -77,3 +87,4 @@ def run(ratings: int = 1_000_000) -> None:
         write_ratings(file := Path(folder, "ratings.csv"), ratings // 20)
         for method in ("dawid-skene", "mace"):
             whole_command(method, file, ratings)
+        agreement_by_group(file)
