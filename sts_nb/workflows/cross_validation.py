@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold
 
 from sts_nb.agreement.splits import text_numbers
 from sts_nb.datasets import ReadOptions
-from sts_nb.errors import StsNbError, check_choice
+from sts_nb.errors import StsNbError, check_choice, for_the_caller
 from sts_nb.workflows.common import Report, Source, as_ratings, plain
 from sts_nb.workflows.model import Model
 from sts_nb.workflows.result import Result
@@ -88,6 +88,7 @@ def cross_validate(
             rows.append(score(held, shares, split="all").to_frame()["score"].rename(fold))
     predictions = pd.concat(tables).loc[ratings.ids].rename_axis("item")
     scores = score(ratings, predictions[list(fitted.label_columns)].reset_index(), split="all")
-    said = [*scores.warnings, *(str(w.message) for w in doubts if w.category is UserWarning)]
+    said = [for_the_caller(one) for one in scores.warnings]  # As the folds' warnings are worded.
+    said += [str(w.message) for w in doubts if w.category is UserWarning]
     by_fold = pd.DataFrame(rows).rename_axis("fold")
     return CrossValidation(scores, by_fold, predictions, scores.notes, tuple(dict.fromkeys(said)))

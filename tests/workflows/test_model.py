@@ -1,6 +1,7 @@
 """`Model` as an estimator, and our losses in other libraries' trainers."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,13 @@ def test_it_clones_as_scikit_learn_expects(model):
     assert copy.get_params() == model.get_params() | {"epochs": 1}
     with pytest.raises(StsNbError, match="Call fit"):
         copy.predict(["a text"])
+
+
+def test_cross_validation_gives_an_assumed_reading_once():
+    pilot = Path(__file__).parents[1] / "datasets/readers/cases/pilot.xlsx"
+    result = sts_nb.cross_validate(Model(backbone="tiny", epochs=1), pilot, folds=2)
+    [assumed] = [one for one in result.warnings if one.startswith("Assumed")]
+    assert "layout='wide', item='ID'" in assumed
 
 
 def test_cross_validation_keeps_a_group_in_one_fold(reviews):

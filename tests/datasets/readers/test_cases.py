@@ -135,6 +135,8 @@ def test_in_python_the_warning_gives_keywords_to_paste(name, options, _):
 
 def test_the_warning_names_what_was_left_out_and_its_options_silence_it():
     file = str(CASES / "pilot.xlsx")
+    with pytest.warns(UserWarning, match="Left out: 'Source', 'AB sentiment'.*by='question'"):
+        sts_nb.load(file)
     said = CliRunner().invoke(main, ["agreement", file, "--json"]).stdout
     warning = json.loads(said)["warnings"][0]
     assert re.search("Left out: 'Source', 'AB sentiment'.*--by question", warning)
