@@ -4,9 +4,8 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from subprocess import DEVNULL, check_call
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -15,7 +14,7 @@ import psutil
 from crowdkit.aggregation import MACE, DawidSkene
 
 from benchmarks.agreement import write_ratings
-from benchmarks.measure import report, seconds
+from benchmarks.measure import cold_seconds, report, seconds
 from sts_nb import Ratings, Scale, aggregate, load
 
 _LABELS, _RATINGS_AN_ITEM, _RATINGS_A_RATER = 5, 5, 500
@@ -72,8 +71,7 @@ def whole_command(method: str, file: Path, ratings: int) -> None:
 def agreement_by_group(file: Path, groups: int = 200, each: int = 250) -> None:
     frame = simulated(groups * each).to_frame()
     frame.assign(group=np.arange(len(frame)) // each).to_csv(file, index=False)
-    command = [sys.executable, "-m", "sts_nb", "agreement", str(file), "--by", "group"]
-    took = seconds(partial(check_call, command, stdout=DEVNULL))
+    took = cold_seconds("-m", "sts_nb", "agreement", str(file), "--by", "group")
     work = f"`agreement --by`: {groups} groups of {each} ratings"
     report(work, "Its limit", took, _MOST_SECONDS_BY_GROUP, "s")
 

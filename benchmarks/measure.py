@@ -1,12 +1,21 @@
 """Timing, peak memory, and one row of the results."""
 
+import subprocess
+import sys
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def cold_seconds(*arguments: str) -> float:
+    """The time of a new Python process with these arguments, imports included."""
+    command = [sys.executable, *arguments]
+    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
 
 
 def megabytes(work: Callable[[], object]) -> float:

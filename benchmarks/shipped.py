@@ -1,13 +1,10 @@
 """The shipped models' pairs a second, and one pair from a cold start."""
 
-import subprocess
-import sys
 import time
-from functools import partial
 
 from scipy.stats import spearmanr
 
-from benchmarks.measure import report, seconds
+from benchmarks.measure import cold_seconds, report
 from sts_nb import Model, load
 from sts_nb.agreement import split
 from sts_nb.experiments.backbones import find_backbone
@@ -17,11 +14,6 @@ import sys
 from sentence_transformers import CrossEncoder
 CrossEncoder(sys.argv[1]).predict([("a", "b")])
 """
-
-
-def _cold(*arguments: str) -> float:
-    command = [sys.executable, *arguments]
-    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
 
 
 def run(device: str) -> None:
@@ -39,6 +31,8 @@ def run(device: str) -> None:
         work = f"`{name}` (ρ {rho['auto']:.2f}; a share moves by {moved:.4f} on average)"
         peer = f"Ours in fp32 (ρ {rho['fp32']:.2f})"
         report(work, peer, rates[name, "auto"], rates[name, "fp32"], "pairs/s")
-    ours = _cold("-m", "sts_nb", "predict", "--model", "small", "--pair", "a", "b")
-    theirs = _cold("-c", _PEER, str(find_backbone("cross-encoder/ms-marco-MiniLM-L6-v2").folder()))
+    ours = cold_seconds("-m", "sts_nb", "predict", "--model", "small", "--pair", "a", "b")
+    theirs = cold_seconds(
+        "-c", _PEER, str(find_backbone("cross-encoder/ms-marco-MiniLM-L6-v2").folder())
+    )
     report("`small` on one pair, from a cold start", "CrossEncoder", ours, theirs, "s")
