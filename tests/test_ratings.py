@@ -4,6 +4,8 @@ import pytest
 
 import sts_nb
 from sts_nb import Ratings, Scale, StsNbError
+from sts_nb.datasets.readers.read import pooling
+from sts_nb.errors import for_the_caller
 
 
 def continuous(values):
@@ -107,3 +109,9 @@ def test_options_beside_ratings_are_honoured_or_refused():
         sts_nb.aggregate(ratings, missing="0")
     with pytest.raises(StsNbError, match="no items"):
         sts_nb.Study.of(ratings.select([]))
+
+
+def test_a_column_that_a_message_offers_can_be_pasted():
+    [warning] = pooling("My topic", 2)
+    assert "Pass --by 'My topic', " in warning
+    assert "Pass by='My topic', " in for_the_caller(warning)

@@ -182,7 +182,7 @@ def _items(people: Ratings, scored: Scored | None, system: str, source: str | No
             raise StsNbError(
                 f"No column called {column!r} has one value for each item. "
                 + (f"Those that do: {listed(list(known), 12)}. " * bool(known))
-                + f"If an id is shared by several systems' outputs, add --item ID --item {system}."
+                + f"If several systems' outputs share an id, add --item ID --item {system!r}."
             )
         values = pd.concat(said).replace("", None).dropna().astype(str)
         items[role] = values[~values.index.duplicated()]

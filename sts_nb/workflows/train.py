@@ -245,7 +245,7 @@ def _doubts(study: Study, model: Fitted, cut: int) -> list[str]:
     if unknown > _MOST_UNKNOWN_TOKENS:
         doubts.append(
             f"The backbone doesn't know {unknown:.0%} of the tokens. For text that isn't English, "
-            "try --backbone sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+            "try --backbone 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2'."
         )
     return doubts
 

@@ -179,5 +179,5 @@ def _classes(values: Floats, item: Ints, shares: Floats, places: list[str]) -> I
             return np.asarray(label, dtype=np.int64)
     raise StsNbError(
         f"{places[min(misses, key=np.count_nonzero).argmax()]}: its soft_label isn't the shares of "
-        "its annotations. Correct it, or pass --rating annotations to read those alone."
+        "its annotations. Correct it, or pass --rating 'annotations' to read those alone."
     )

@@ -60,7 +60,7 @@ def _groups(sheet: Sheet, options: ReadOptions, by: str | None) -> dict[str, Rat
     if not by:
         return {"": _read(sheet, options)}
     values = sheet.columns[column := sheet.one("by", by)].categories
-    limits.check(f"--by {column}", len(values), _MOST_GROUPS, "values", "Name another column.")
+    limits.check(f"--by {column!r}", len(values), _MOST_GROUPS, "values", "Name another column.")
     key = sheet.key([column])
     rows = np.split(key.argsort(kind="stable"), np.bincount(key).cumsum()[:-1])
     sheet = replace(sheet, ignored=sheet.ignored | {column})
@@ -120,7 +120,7 @@ def _by_question(sheet: Sheet, options: ReadOptions) -> dict[str, Ratings]:
 def pooling(column: str, values: int) -> list[str]:
     warning = (
         f"This pools the {values} values of {column!r}. If they are separate questions, that "
-        f"flatters agreement. Pass --by {column}, or choose one with --where."
+        f"flatters agreement. Pass --by {column!r}, or choose one with --where."
     )
     return [warning] * (1 < values <= _MOST_QUESTIONS)
 
