@@ -93,10 +93,9 @@ say(f"The recorded runs are {', '.join(runs.records)}.")
 # are two recipes for them. Its text gives a learning rate of 1e-5. Its code runs at 5e-5, with no
 # weight decay and with clipped gradients.
 #
-# We recorded Soft by the code's recipe, and both Soft and Hard by the text's, with one seed each.
-# Here they are in the layout of the paper's Table 1. `by_slice` calibrates a run as the paper does:
-# it gives Hard a width, and turns Soft into Soft-Cal. STS-B has no slices, so there Soft-Cal takes
-# one temperature.
+# We recorded Hard and Soft by each recipe, with one seed. Here are those by the code's, in the
+# layout of the paper's Table 1. `by_slice` calibrates a run as the paper does: it gives Hard a
+# width, and turns Soft into Soft-Cal. STS-B has no slices, so there Soft-Cal takes one temperature.
 
 
 # %%
@@ -109,41 +108,47 @@ def rho_on_stsb(run, temperature=None):
 
 
 released = runs.by_slice("baseline", "Baseline")
-soft, soft_cal = (
-    runs.uncalibrated("authors-soft", "Soft"),
-    runs.by_slice("authors-soft", "Soft-Cal"),
-)
+hard = runs.by_slice("authors-hard", "Hard")
+soft = runs.uncalibrated("authors-soft", "Soft")
+soft_cal = runs.by_slice("authors-soft", "Soft-Cal")
 [oracle] = systems.fitted_oracles(runs, "authors-soft")
 on_stsb = {
     "Baseline": rho_on_stsb("baseline"),
+    "Hard": rho_on_stsb("authors-hard"),
     "Soft": rho_on_stsb("authors-soft"),
     "Soft-Cal": rho_on_stsb("authors-soft", oracle.global_width),
 }
-tables.table_one([released, soft, soft_cal], on_stsb, quoted=True)
+tables.table_one([released, hard, soft, soft_cal], on_stsb, quoted=True)
 
 # %% [markdown]
-# **By the code's recipe, these rows reproduce.** Our Baseline equals the quoted one on Soft-STS-15.
-# Soft and Soft-Cal come within a few per cent of their quoted δ-EMD, and within half a point of
-# their ρ on it. We haven't trained Hard that way.
+# **By the code's recipe, the table reproduces.** Our Baseline equals the quoted one on Soft-STS-15.
+# The three trained rows come within half a point of their quoted ρ on it. Soft's and Soft-Cal's
+# δ-EMD are within 2% of the quoted ones, and Hard's is about 7% above.
 #
-# The paper's claim is that Soft-Cal beats the models that learn from the mean. We can test that
-# against the Baseline, first with the oracle and then with a deployable calibration for both.
+# The paper claims that Hard and Soft-Cal beat the Baseline, that Hard beats Soft, and that Soft-Cal
+# beats Hard. We can test each claim, and then give every model a deployable calibration.
 
 # %%
 calibration = LabelRegression()  # Or GlobalWidth(), or any other of chapter 8.
 metrics = ["emd_paper", "rps", "spearman"]
 
+claims = [(hard, released), (soft_cal, released), (hard, soft), (soft_cal, hard)]
 deployable = runs.calibrated("authors-soft", calibration, "Calibrated Soft")
-rival = runs.calibrated("baseline", calibration, "Calibrated Baseline")
-full_size = [(soft_cal, released), (deployable, rival)]
-tables.differences(
-    full_size, metrics, "On test, with one seed. The intervals are over items alone."
-)
+no_oracle = [
+    (deployable, runs.calibrated("baseline", calibration, "Calibrated Baseline")),
+    (deployable, runs.calibrated("authors-hard", calibration, "Calibrated Hard")),
+]
+caption = "On test, with one seed. The intervals are over items alone."
+tables.differences(claims + no_oracle, metrics, caption)
 
 # %% [markdown]
-# With the oracle, Soft-Cal wins on both δ-EMD and ρ, as the paper reports, though it loses on RPS.
-# With no oracle, Soft wins on RPS and ρ, and δ-EMD can't tell the two apart. What the oracle itself
-# adds is a separate matter, which [chapter 7](07_what_the_slices_know.ipynb) measures.
+# With the oracle, Soft-Cal beats both the Baseline and Hard on δ-EMD and ρ, as the paper reports,
+# though it loses to both on RPS. Hard beats the Baseline on ρ. Its leads on δ-EMD, over the
+# Baseline and over Soft, are too small for this one run to confirm.
+#
+# With no oracle, Soft still beats the Baseline on RPS and ρ, but no score tells it from Hard. So in
+# these runs, Soft's lead over Hard needs the slices. [Chapter 7](07_what_the_slices_know.ipynb)
+# measures what they add.
 #
 # ## What too little training does
 #
@@ -183,8 +188,8 @@ Table(pd.DataFrame(averages, scale.labels).T, "Soft's mean probabilities on dev.
 # higher rate it drops none. Adding a little cross-entropy to the loss also [cures this in a small
 # model](../book/reference/parameters.md#a-dropped-label).
 #
-# So these runs can't rank Soft against Hard. They would only show which suffers more from too low
-# a rate.
+# So the undertrained runs can't rank Soft against Hard. They would only show which suffers more
+# from too low a rate.
 #
 # ## One seed can mislead
 #
@@ -193,8 +198,8 @@ Table(pd.DataFrame(averages, scale.labels).T, "Soft's mean probabilities on dev.
 # laptop settings on MiniLM, which is far smaller than roberta-large. Does Soft-Cal beat Hard there?
 
 # %%
-small, hard = runs.by_slice("minilm-soft", "Soft-Cal"), runs.by_slice("minilm-hard", "Hard")
-pair = {one.label: one for one in (small, hard)}
+small, small_hard = runs.by_slice("minilm-soft", "Soft-Cal"), runs.by_slice("minilm-hard", "Hard")
+pair = {one.label: one for one in (small, small_hard)}
 by_seed = pd.DataFrame({name: one.evaluation.by_seed["emd_paper"] for name, one in pair.items()})
 by_seed["Difference"] = by_seed["Soft-Cal (oracle)"] - by_seed["Hard (oracle)"]
 by_seed.index = pd.Index(runs.facts("minilm-soft")["seeds"], name="Seed")
@@ -218,7 +223,7 @@ Table(by_seed, "δ-EMD (paper) on test, for each seed of MiniLM. Lower is better
 d = by_seed["Difference"]
 margin = stats.t.ppf(0.975, len(d) - 1) * d.std() / np.sqrt(len(d))
 
-gap = small.minus(hard, "emd_paper")
+gap = small.minus(small_hard, "emd_paper")
 assert gap.interval[0] <= d.mean() - margin < d.mean() + margin <= gap.interval[1]
 say(f"The difference is {d.mean():+.4f} ± {margin:.4f} over seeds. The verdict is “{gap.verdict}”.")
 
@@ -229,7 +234,7 @@ say(f"The difference is {d.mean():+.4f} ± {margin:.4f} over seeds. The verdict 
 # %%
 soft_alone = runs.calibrated("minilm-soft", calibration, "Calibrated Soft")
 hard_alone = runs.calibrated("minilm-hard", calibration, "Calibrated Hard")
-soft_and_hard = [(small, hard), (soft_alone, hard_alone)]
+soft_and_hard = [(small, small_hard), (soft_alone, hard_alone)]
 tables.differences(soft_and_hard, metrics, "Soft against Hard on MiniLM, on test.")
 
 
@@ -323,8 +328,8 @@ picture
 
 # %% [markdown]
 # The curve is nearly flat around its lowest point. The recorded run `best` takes a share of .8, and
-# `best-all` lets dev choose shares among sixteen runs. The head's design was chosen on dev too, so
-# its dev score is a little optimistic. Test gives the honest one.
+# `best-all` lets dev choose shares among seventeen runs. The head's design was chosen on dev too,
+# so its dev score is a little optimistic. Test gives the honest one.
 #
 # There is a catch. The frozen encoder was tuned on the STS Benchmark (STS-B), whose train set
 # contains some of our test pairs, so every system that uses it is marked *saw test pairs*. The run
@@ -395,7 +400,7 @@ tables.differences(pairs, metrics, f"On the {new.sum():,} test pairs that STS-B 
 costed = {run: runs.calibrated(run, calibration) for run in ("minilm-hard", "minilm-ce")}
 costed |= {"frozen": frozen, "best": best, "best-unseen": unseen}
 picture, axes = plots.figure(
-    "A head on an already tuned encoder beats our longer runs",
+    "Our hours of training don't beat a head on an already tuned encoder",
     "Each deployable system's test RPS against its minutes of training, with a mark a seed.",
     x="Minutes of training and encoding, on two CPU cores",
     y="RPS on test (lower is better)",

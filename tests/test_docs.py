@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 from importlib.metadata import distributions
+from itertools import product
 from pathlib import Path
 
 import krippendorff
@@ -170,9 +171,8 @@ def test_the_readmes_figures_are_the_stored_ones():
 
 def test_both_recipes_have_their_stored_figures():
     stored = {one["system"]: one for one in stored_scores()}
-    for name in ("authors-soft", "authors-soft-cal", "large-soft", "large-soft-cal", "large-hard"):
-        metrics = ("emd_paper", "spearman", "rmse")[: 2 if "hard" in name else 3]
-        cells = (figure(m, stored[name][m]) for m in metrics)
+    for recipe, row in product(("authors", "large"), ("hard", "soft", "soft-cal")):
+        cells = (figure(m, stored[f"{recipe}-{row}"][m]) for m in ("emd_paper", "spearman", "rmse"))
         assert f"| {'; '.join(cells)} |" in page("differences")
 
 

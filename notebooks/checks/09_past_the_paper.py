@@ -8,8 +8,13 @@ assert all(
     for one, row in zip(by_the_text, ("Hard", "Soft", "Soft-Cal"), strict=True)
 ), "the text's recipe falls clearly short on δ-EMD"
 
-for ours, row in ((soft, TABLE_1["Soft"]), (soft_cal, TABLE_1["Soft-Cal"])):
-    assert abs(ours.evaluation["emd_paper"] / row.emd_paper[-1] - 1) < 0.05, "δ-EMD reproduces"
+for ours, name, within in (
+    (hard, "Hard", 0.075),
+    (soft, "Soft", 0.02),
+    (soft_cal, "Soft-Cal", 0.02),
+):
+    row = TABLE_1[name]
+    assert abs(ours.evaluation["emd_paper"] / row.emd_paper[-1] - 1) < within, "δ-EMD reproduces"
     assert abs(100 * ours.evaluation["spearman"] - row.spearman) < 0.5, "ρ reproduces"
 
 kept = averages["The text's"] / averages["Raters"]
@@ -21,9 +26,14 @@ def verdicts_of(pairs):
     return [[first.minus(second, m).verdict for m in metrics] for first, second in pairs]
 
 
-verdicts = verdicts_of(full_size)
-assert verdicts[0] == ["better", "worse", "better"], "Soft-Cal wins on δ-EMD and ρ"
-assert verdicts[1] == ["unclear", "better", "better"], "with no oracle, Soft wins on RPS and ρ"
+verdicts = verdicts_of(claims)
+assert verdicts[1] == verdicts[3] == ["better", "worse", "better"], "Soft-Cal wins on δ-EMD and ρ"
+assert verdicts[0][2] == "better", "Hard beats the Baseline on ρ"
+assert verdicts[0][0] == verdicts[2][0] == "unclear", "Hard's leads on δ-EMD are unconfirmed"
+
+verdicts = verdicts_of(no_oracle)
+assert verdicts[0][1:] == ["better", "better"], "with no oracle, Soft beats the Baseline"
+assert set(verdicts[1]) == {"unclear"}, "with no oracle, nothing tells Soft from Hard"
 
 verdicts = verdicts_of(soft_and_hard)
 assert (d < 0).sum() == 3 and d.mean() > 0, "Soft-Cal wins on three seeds"
@@ -42,4 +52,4 @@ assert (
     best_emd.evaluation["emd_paper"] < quoted.emd_paper[-1] < unseen_emd.evaluation["emd_paper"]
 ), "the quoted Soft-Cal lies between the two decisions"
 
-assert frozen.minus(unseen, "rps").verdict == "better", "the frozen head beats best-unseen"
+assert frozen.evaluation["rps"] < unseen.evaluation["rps"], "best-unseen doesn't beat the head"

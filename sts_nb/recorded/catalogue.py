@@ -22,7 +22,7 @@ _WITH_EMD: dict[str, Form] = {"": "calibrated", "-emd": "for_emd"}
 _AS_IT_IS: dict[str, Form] = {"": "uncalibrated"}
 
 _PAPER = {"profile": "paper", "seeds": PAPER_SEEDS[0]}
-_AUTHORS = {"profile": "authors", "seeds": PAPER_SEEDS[-1], "bf16": True}
+_AUTHORS = {"profile": "authors", "seeds": PAPER_SEEDS[-1]}
 _LARGE, _LAPTOP = PROFILES["frozen"].recipe, PROFILES["laptop"].recipe
 _BI = replace(_LAPTOP, backbone="sentence-transformers/all-MiniLM-L6-v2", architecture="bi")
 _CHINESE = Recipe(MULTILINGUAL.backbone, architecture="bi", frozen_layers=(8, 10, 12))
@@ -82,14 +82,18 @@ def _head_on(run: str, title: str) -> Trained:
 
 
 _UNSEEN = (
-    *("authors-soft", "large-hard", "large-hard-head", "large-soft", "large-head"),
+    *("authors-hard", "authors-soft"),
+    *("large-hard", "large-hard-head", "large-soft", "large-head"),
     *("hard", "soft", "minilm-hard", "minilm-soft", "minilm-ce"),
     *("encoders/bi", "encoders/cross"),
     *("fine-tuned/bi", "fine-tuned/corn", "fine-tuned/dirichlet-multinomial"),
 )
 _ON_SOFT_STS: dict[str, Entry] = {
     "baseline": Trained("Baseline", "baseline", _PAPER, forms=_HARD),
-    "authors-soft": Trained("Soft, the authors' recipe", "soft", _AUTHORS, forms=_SOFT),
+    "authors-hard": Trained("Hard, the authors' recipe", "hard", _AUTHORS, forms=_HARD),
+    "authors-soft": Trained(
+        "Soft, the authors' recipe", "soft", _AUTHORS | {"bf16": True}, forms=_SOFT
+    ),
     **_papers_pair("large-", "roberta-large", _PAPER | {"bf16": True}),
     "large-head": _head_on("large-soft", "Head on Soft's roberta-large"),
     "large-hard-head": _head_on("large-hard", "Head on Hard's roberta-large"),

@@ -60,6 +60,20 @@ def test_the_baseline_equals_the_published_row(study):
 
 
 @pytest.mark.parametrize(
+    ("run", "form", "row"),
+    [
+        ("authors-hard", Recorded.by_slice, "Hard"),
+        ("authors-soft", Recorded.uncalibrated, "Soft"),
+        ("authors-soft", Recorded.by_slice, "Soft-Cal"),
+    ],
+)
+def test_the_trained_rows_are_near_the_published_ones(study, run, form, row):
+    ours, quoted = form(study, run).evaluation, TABLE_1[row]
+    assert ours["emd_paper"] == approx(quoted.emd_paper[-1], rel=0.1)
+    assert 100 * ours["spearman"] == approx(quoted.spearman, abs=0.5)
+
+
+@pytest.mark.parametrize(
     ("cost", "deployable", "oracle"), [("emd_paper", 0.0368, 0.0296), ("emd_exact", 0.0296, 0.0226)]
 )
 def test_the_baselines_other_calibrations_as_measured_separately(study, cost, deployable, oracle):
