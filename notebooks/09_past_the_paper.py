@@ -138,8 +138,7 @@ no_oracle = [
     (deployable, runs.calibrated("baseline", calibration, "Calibrated Baseline")),
     (deployable, runs.calibrated("authors-hard", calibration, "Calibrated Hard")),
 ]
-caption = "On test, with one seed. The intervals are over items alone."
-tables.differences(claims + no_oracle, metrics, caption)
+tables.differences(claims + no_oracle, metrics, "The paper's claims, on test.")
 
 # %% [markdown]
 # With the oracle, Soft-Cal beats both the Baseline and Hard on δ-EMD and ρ, as the paper reports,
@@ -160,7 +159,7 @@ by_the_text = [
     runs.uncalibrated("large-soft", "Soft, undertrained"),
     runs.by_slice("large-soft", "Soft-Cal, undertrained"),
 ]
-tables.scores(by_the_text, metrics, "The text's recipe on roberta-large, on test. One seed.")
+tables.scores(by_the_text, metrics, "The text's recipe on roberta-large, on test.")
 
 # %% [markdown]
 # Why? A model that fits the data gives each label, on average, about the share that the raters
@@ -400,7 +399,7 @@ tables.differences(pairs, metrics, f"On the {new.sum():,} test pairs that STS-B 
 costed = {run: runs.calibrated(run, calibration) for run in ("minilm-hard", "minilm-ce")}
 costed |= {"frozen": frozen, "best": best, "best-unseen": unseen}
 picture, axes = plots.figure(
-    "Our hours of training don't beat a head on an already tuned encoder",
+    "Hours of training don't beat a head on a tuned encoder",
     "Each deployable system's test RPS against its minutes of training, with a mark a seed.",
     x="Minutes of training and encoding, on two CPU cores",
     y="RPS on test (lower is better)",
