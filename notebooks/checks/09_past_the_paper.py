@@ -32,7 +32,7 @@ assert verdicts[0][2] == "better", "Hard beats the Baseline on ρ"
 assert verdicts[0][0] == verdicts[2][0] == "unclear", "Hard's leads on δ-EMD are unconfirmed"
 
 verdicts = verdicts_of(no_oracle)
-assert verdicts[0][1:] == ["better", "better"], "with no oracle, Soft beats the Baseline"
+assert verdicts[0] == ["unclear", "better", "better"], "with no oracle, Soft wins on RPS and ρ"
 assert set(verdicts[1]) == {"unclear"}, "with no oracle, nothing tells Soft from Hard"
 
 verdicts = verdicts_of(soft_and_hard)
