@@ -179,25 +179,40 @@ class Entrant:
         columns = np.column_stack(list(members.values()))
         stacked = linear.on_features(columns, self.shares, _STACK_STRENGTH)(self.train)
         leans, tuned = self._rater_effects(stacked), self._fine_tuned()
-        share = self._blend(stacked + leans, tuned + leans, self.dev)
-        shares = np.full(len(tuned), share)
-        for seen, unseen in KFold(5, shuffle=True, random_state=0).split(self.dev):
-            shares[self.dev[unseen]] = self._blend(stacked + leans, tuned + leans, self.dev[seen])
+        blended, share = self._blended(stacked + leans, tuned + leans)
         members.pop(_FURTHER, None)  # Alone, it answers another question.
         members |= {
             "Those, stacked": stacked,
             "The stack with rater effects (uses rater ids)": stacked + leans,
             "Fine-tuned": tuned,
         }
-        facts = {
-            "encoders": sorted(self._encoders),
-            "members": {name: round(self._cost(z, self.dev), 6) for name, z in members.items()},
-            "fine_tuned_share": round(share, 4),
-        }
-        return Result((1 - shares) * stacked + shares * tuned + leans, facts)
+        facts = {"members": self._dev_costs(members), "fine_tuned_share": share}
+        return Result(blended, {"encoders": sorted(self._encoders), **facts})
 
-    def _blend(self, first: Floats, second: Floats, items: Ints) -> float:
-        """The second one's best share of the log-odds, on these items."""
+    def with_large(self, entry: Floats, large: Floats) -> Result:
+        """Blend the entry's log-odds with roberta-large's, once those have rater effects too."""
+        # The effects are learned on train, where only a cross-validated model isn't overfitted.
+        text = self._member(linear.on_telling_ngrams(self.texts, self.train), self.shares)
+        leaning = large + self._rater_effects(text)
+        blended, share = self._blended(entry, leaning)
+        members = {
+            "roberta-large": large,
+            "roberta-large with rater effects (uses rater ids)": leaning,
+        }
+        return Result(blended, {"members": self._dev_costs(members), "large_share": share})
+
+    def _dev_costs(self, members: dict[str, Floats]) -> dict[str, float]:
+        return {name: round(self._cost(z, self.dev), 6) for name, z in members.items()}
+
+    def _blended(self, first: Floats, second: Floats) -> tuple[Floats, float]:
+        """Their blend, cross-validated on dev, and the second one's share of it elsewhere."""
+        share = self._best_share(first, second, self.dev)
+        shares = np.full(len(first), share)
+        for seen, unseen in KFold(5, shuffle=True, random_state=0).split(self.dev):
+            shares[self.dev[unseen]] = self._best_share(first, second, self.dev[seen])
+        return (1 - shares) * first + shares * second, round(share, 4)
+
+    def _best_share(self, first: Floats, second: Floats, items: Ints) -> float:
         found = minimize_scalar(
             lambda share: self._cost((1 - share) * first + share * second, items), bounds=(0, 1)
         )

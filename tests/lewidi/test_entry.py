@@ -35,8 +35,19 @@ def test_the_entries_read_no_test_rating_and_no_further_label_of_test(tasks, mon
         changed = replace(ratings, items=items, label=ratings.label ^ flipped[ratings.item])
         monkeypatch.setitem(datasets.NAMED, "md-agreement", lambda: changed)
         entry = Entrant("md-agreement")
-        return np.array([entry.baseline().log_odds, entry.best().log_odds])
+        best = entry.best().log_odds
+        with_large = entry.with_large(best, noise[:, 0, 0, 1]).log_odds
+        return np.array([entry.baseline().log_odds, best, with_large])
 
     plain = log_odds(None)
     np.testing.assert_array_equal(log_odds("test"), plain)
     assert (log_odds("train") != plain).any(axis=1).all()
+
+
+def test_a_blend_recovers_the_share_behind_the_labels(tasks):
+    entry = Entrant("convabuse")
+    first, second = np.random.default_rng(0).normal(size=(2, len(entry.ratings)))
+    entry.shares = expit(0.7 * first + 0.3 * second)
+    blended, share = entry._blended(first, second)
+    assert share == pytest.approx(0.3, abs=1e-3)
+    assert expit(blended) == pytest.approx(entry.shares, abs=1e-3)
