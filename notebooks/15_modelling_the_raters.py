@@ -303,6 +303,8 @@ say(
 #    for items that they weren't fitted on. This is called **stacking**.
 # 3. Add a bias for each rater.
 # 4. Average the stack's log-odds with the fine-tuned model's, by a weight that dev chooses.
+# 5. On the two larger data sets, average that in the same way with a fine-tuned roberta-large,
+#    which gets biases for the raters too.
 #
 # Stacking is one more regression, whose features are other models' log-odds. It must learn from
 # items that those models never trained on, or it would trust whichever had memorised most. The
@@ -323,7 +325,54 @@ say(
 )
 
 # %% [markdown]
-# And here is each step of the real entry.
+# For step 5 we apply the lesson of the last section, and choose the checkpoint on raters whom
+# training never saw. The task's dev set has hardly any, so we make some. Hold out enough raters to
+# give a fifth of dev's ratings, drop their ratings from train, and validate on theirs alone. To
+# lose as little of train as we can, start with those who rated much of dev and little of train.
+
+
+# %%
+def raters_to_hold_out(split, share=0.2):
+    given = pd.DataFrame({part: split[part].rater.value_counts() for part in ("train", "dev")})
+    given = given.loc[(-given["dev"] / (given["train"] + 1)).sort_values(kind="stable").index]
+    before = given["dev"].cumsum() - given["dev"]
+    return given[before < share * given["dev"].sum()]
+
+
+rows = {}
+for title in ("MD-Agreement", "ConvAbuse"):
+    split, facts = tasks[title].split, tasks[title].facts("roberta-large")
+    held = raters_to_hold_out(split)
+    assert held["train"].sum() == facts["held_out"]["train_ratings"]
+    rows[title] = {
+        "Raters held out": len(held),
+        "Train ratings lost": held["train"].sum() / len(split.train.rater),
+        **{f"Check {n}": check["loss"] for n, check in enumerate(facts["checks"], 1)},
+    }
+Table(
+    pd.DataFrame.from_dict(rows, orient="index"),
+    "roberta-large's cross-entropy on the held-out raters' dev ratings, after each quarter of "
+    "training. It keeps its best checkpoint. One seed.",
+    {"Train ratings lost": ".0%"},
+)
+
+# %%
+yes_rates = convabuse.split.known.to_frame().groupby("rater", observed=True)["rating"].mean()
+is_held = yes_rates.index.isin(raters_to_hold_out(convabuse.split).index)
+say(
+    "ConvAbuse's held-out raters say yes to",
+    " and ".join(f"{rate:.0%}" for rate in yes_rates[is_held]),
+    f"of their items, and the other raters to {yes_rates[~is_held].mean():.0%} on average.",
+)
+
+# %% [markdown]
+# On MD-Agreement, the model keeps getting better for people it has never met. On ConvAbuse it
+# seems to get worse after the first check. But there the held-out raters are just two people, and
+# one of them flags far more than anyone else, so the check says little about new raters in general.
+# We therefore trained ConvAbuse a second time with nobody held out. Dev prefers that run, so the
+# entry takes it.
+#
+# Here is each step of the real entry, on the whole of dev.
 
 # %%
 steps = {
@@ -331,12 +380,24 @@ steps = {
     "Those, stacked": "2. The stack alone",
     "The stack with rater effects (uses rater ids)": "3. The stack, with biases (uses rater ids)",
 }
+
+
+def cost_on_dev(runs, name):
+    predicted = runs.logits(name, "dev")[0].distributions(runs.ratings.scale)
+    return -(runs.split.dev.distributions * np.log(predicted)).sum(axis=1).mean()
+
+
 parts = pd.DataFrame({title: runs.facts("best")["members"] for title, runs in tasks.items()})
 parts = parts.loc[list(steps)].rename(steps)
-for title, runs in tasks.items():
-    whole = runs.logits("best", "dev")[0].distributions(runs.ratings.scale)
-    cost = -(runs.split.dev.distributions * np.log(whole)).sum(axis=1).mean()
-    parts.loc["4. The whole entry (uses rater ids)", title] = cost
+later_steps = {
+    "without-large": "4. Both, averaged (uses rater ids)",
+    "roberta-large": "roberta-large alone, with raters held out",
+    "roberta-large-all-raters": "roberta-large alone, on all raters",
+    "best": "The whole entry (uses rater ids)",
+}
+for name, label in later_steps.items():
+    having = {title: runs for title, runs in tasks.items() if name in runs.records}
+    parts.loc[label] = {title: cost_on_dev(runs, name) for title, runs in having.items()}
 Table(parts, "Cross-entropy on dev. One seed.", best=dict.fromkeys(parts, "min"))
 
 # %% [markdown]
@@ -347,6 +408,18 @@ Table(parts, "Cross-entropy on dev. One seed.", best=dict.fromkeys(parts, "min")
 entries = {title: runs.uncalibrated("best", f"Our entry, {title}") for title, runs in tasks.items()}
 pairs = [(entries[title], runs.uncalibrated("baseline")) for title, runs in tasks.items()]
 tables.differences(pairs, ["cross_entropy", "f1_weighted"], "On test.")
+
+# %% [markdown]
+# And this is what step 5 adds.
+
+# %%
+with_and_without = [(entries[title], tasks[title].uncalibrated("without-large")) for title in rows]
+caption = "With roberta-large minus without it, on test."
+tables.differences(with_and_without, ["cross_entropy", "f1_weighted"], caption)
+
+# %% [markdown]
+# An encoder three times the size lowers MD-Agreement's cross-entropy by about .005, and makes no
+# clear difference on ConvAbuse. Neither is enough to catch the winners.
 
 # %% mystnb={"code_prompt_show": "Show the drawing code"} tags=["hide-input"]
 picture, panes = plots.figure(

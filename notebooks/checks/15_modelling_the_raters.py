@@ -32,3 +32,15 @@ assert [ours[n] < leaderboard.WITH_A_PAPER[n] for n in LEWIDI_TITLES] == [
     True,
     True,
 ], "there it is under every described system"
+
+checks = pd.DataFrame(rows).filter(like="Check", axis=0)
+assert checks["MD-Agreement"].is_monotonic_decreasing, "it keeps improving for new raters"
+assert checks["ConvAbuse"].argmin() == 0, "ConvAbuse's first check is its best"
+assert is_held.sum() == 2 and yes_rates[is_held].max() > 1.3 * yes_rates[~is_held].max(), (
+    "one of the two held-out raters flags far more than anyone else"
+)
+offered = {name: cost_on_dev(convabuse, name) for name in later_steps if "roberta" in name}
+assert min(offered, key=offered.get) == convabuse.facts("best")["blend"][1], "dev chose the run"
+gains = [a.minus(b, "cross_entropy") for a, b in with_and_without]
+assert [gain.verdict for gain in gains] == ["better", "unclear"], "it helps on MD-Agreement only"
+assert round(gains[0].value, 3) == -0.005, "by about .005"

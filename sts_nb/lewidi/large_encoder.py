@@ -1,4 +1,4 @@
-"""roberta-large, fine-tuned on MD-Agreement and then on ConvAbuse, and validated on new raters."""
+"""roberta-large, fine-tuned on MD-Agreement and then on ConvAbuse."""
 
 from dataclasses import replace
 
@@ -18,12 +18,12 @@ HELD_OUT = 0.2  # Of dev's ratings.
 _DEV_CHECKS = 4
 
 
-def fine_tuning(dataset: str) -> Job:
+def fine_tuning(dataset: str, holds_raters_out: bool = True) -> Job:
     """This data set's run. Asking for ConvAbuse's trains MD-Agreement's, if that is still to do."""
     study = Study(Settings.from_parameters({"dataset": dataset}))
     recipe = replace(RECIPE, epochs=EPOCHS[dataset])
     if dataset != FIRST:
         recipe = replace(recipe, backbone=str(study.store.model_folder(fine_tuning(FIRST))))
-    split = validated_on_unseen_raters(study.split, HELD_OUT)
+    split = validated_on_unseen_raters(study.split, HELD_OUT) if holds_raters_out else study.split
     recipe = replace(recipe, check_every=-(-recipe.steps(len(split.train)) // _DEV_CHECKS))
     return Job("soft-ce", find_backbone(recipe.backbone), recipe, PAPER_SEEDS[0], split)

@@ -6,9 +6,20 @@ from typing import Any
 
 from sts_nb.datasets import chaosnli, lewidi, paraphrase, soft_sts_15, sts3k, usts
 from sts_nb.experiments.settings import PAPER_SEEDS, PROFILES
+from sts_nb.lewidi import large_encoder
 from sts_nb.lewidi.entry import MULTILINGUAL
 from sts_nb.models.recipe import Recipe
-from sts_nb.recorded.kinds import Collection, Contender, Entry, Form, Mixture, TaskEntry, Trained
+from sts_nb.recorded.kinds import (
+    Blend,
+    Collection,
+    Contender,
+    Entry,
+    Form,
+    LargeEncoder,
+    Mixture,
+    TaskEntry,
+    Trained,
+)
 from sts_nb.recorded.methods import AcrossDatasets, Method, RepeatedLabelling, Stepped
 from sts_nb.recorded.on_states import OwnClassifier, RidgeHead
 from sts_nb.recorded.similarity import Original, Pooled
@@ -136,9 +147,19 @@ def _hard_against_soft(dataset: str, recipe: Recipe) -> Collection:
     return Collection(dataset, entries)
 
 
+def _with_large(dataset: str, entry: Entry) -> dict[str, Entry]:
+    large = {"roberta-large": LargeEncoder("roberta-large", forms=_AS_IT_IS)}
+    if dataset == "convabuse":  # With only eight raters, dev prefers a run that holds none out.
+        title = "roberta-large, all raters"
+        large["roberta-large-all-raters"] = LargeEncoder(title, False, forms=_AS_IT_IS)
+    blend = Blend("Our entry", "without-large", [*large][-1], forms=_AS_IT_IS, uses_rater_ids=True)
+    without = replace(entry, title="Our entry without roberta-large")
+    return {"without-large": without, **large, "best": blend}
+
+
 def _task(dataset: str) -> Collection:
     recipe = MULTILINGUAL
-    entries = {
+    entries: dict[str, Entry] = {
         "majority-vote": Method("Majority vote", "majority", recipe),
         "agreement-weights": Method("Agreement weights", "agreement-weighted", recipe),
         "soft-loss": Method("Soft loss", "soft-ce", recipe),
@@ -157,6 +178,8 @@ def _task(dataset: str) -> Collection:
     }
     if dataset not in ("hs-brexit", "convabuse"):  # The others have no further labels.
         del entries["auxiliary-labels"]
+    if dataset in large_encoder.EPOCHS:
+        entries |= _with_large(dataset, entries.pop("best"))
     return Collection(dataset, entries, (5e-4, 1.5e-3, 5e-3), cost="cross_entropy")
 
 

@@ -63,6 +63,21 @@ class TaskEntry(Entry):
 
 
 @dataclass(frozen=True)
+class LargeEncoder(Entry):
+    """roberta-large, fine-tuned on one of LeWiDi's data sets."""
+
+    holds_raters_out: bool = True
+
+
+@dataclass(frozen=True)
+class Blend(Entry):
+    """The records of a `TaskEntry` and a `LargeEncoder`, blended on dev."""
+
+    entry: str
+    large: str
+
+
+@dataclass(frozen=True)
 class Contender(Entry):
     """One of a sweep, in which all get the same tuning on dev.
 

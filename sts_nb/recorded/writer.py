@@ -1,6 +1,5 @@
 """Recording what the catalogue lists. It trains through the run store, so it resumes."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -14,16 +13,25 @@ from scipy.special import softmax
 from sts_nb.arrays import Floats
 from sts_nb.calibration import Calibrator, GlobalWidth, LabelRegression, Logits
 from sts_nb.calibration.selection import cross_validate, out_of_fold
+from sts_nb.errors import check_choice
 from sts_nb.experiments.runs import RELEASED, Job
 from sts_nb.experiments.states import StateCache
-from sts_nb.experiments.store import RunStore
 from sts_nb.experiments.study import Study
 from sts_nb.files import update_folder, write_document
-from sts_nb.lewidi.entry import Entrant
 from sts_nb.metrics import rps
 from sts_nb.progress import notify
+from sts_nb.recorded import task_entries
 from sts_nb.recorded.catalogue import CATALOGUE, MAIN
-from sts_nb.recorded.kinds import Collection, Contender, Mixture, TaskEntry, Trained
+from sts_nb.recorded.facts import Made, training_facts
+from sts_nb.recorded.kinds import (
+    Blend,
+    Collection,
+    Contender,
+    LargeEncoder,
+    Mixture,
+    TaskEntry,
+    Trained,
+)
 from sts_nb.recorded.on_states import OnStates
 from sts_nb.recorded.reader import RECORD_COMMAND, RECORD_FORMAT, Recorded, dev_ids, results_folder
 from sts_nb.recorded.similarity import Similarity
@@ -32,20 +40,21 @@ NAMES = [*CATALOGUE[MAIN].entries, *(name for name in CATALOGUE if name != MAIN)
 """What can be recorded: a run on Soft-STS-15, or the whole of another collection."""
 
 _OF_THE_STATES = ("max_length", "frozen_layers", "decoder_reads_text")
-_Made = tuple[dict[str, Any], dict[str, Any]]
-"""A record's facts, and its arrays."""
 
 
 def collection_of(name: str) -> str:
     return name if name in CATALOGUE else MAIN
 
 
-def record(name: str) -> None:
-    """Record one of `NAMES`."""
+def record(name: str, only: Sequence[str] = ()) -> None:
+    """Record one of `NAMES`. Of a whole collection, `only` picks some runs."""
     folder = collection_of(name)
     collection = CATALOGUE[folder]
+    keys = [name] if folder == MAIN else list(collection.entries)
+    for key in only:
+        check_choice(f"run of {name}", key, keys)
     study = collection.study()
-    for key in [name] if folder == MAIN else collection.entries:
+    for key in [key for key in keys if key in only or not only]:
         match entry := collection.entries[key]:
             case Trained(starts_from=str(earlier)):
                 facts, arrays = _continued(entry, earlier)
@@ -60,7 +69,11 @@ def record(name: str) -> None:
             case Similarity():
                 facts, arrays = entry.made(study)
             case TaskEntry():
-                facts, arrays = _entered(entry, folder)
+                facts, arrays = task_entries.entered(entry, folder)
+            case LargeEncoder():
+                facts, arrays = task_entries.fine_tuned(entry, study, folder)
+            case Blend():
+                facts, arrays = task_entries.blended(entry, folder)
         arrays = {f"{part}_ids": study.split[part].ids for part in ("dev", "test")} | arrays
         facts["command"] = f"{RECORD_COMMAND} {name}"
         with update_folder(results_folder(folder) / key, ("logits.npz", "record.json")) as draft:
@@ -68,23 +81,7 @@ def record(name: str) -> None:
             write_document(draft / "record.json", "record", RECORD_FORMAT, facts)
 
 
-def _training_facts(store: RunStore, jobs: Sequence[Job]) -> dict[str, Any]:
-    """What a record says of one recipe's finished runs. A head's time includes its encoding."""
-    first, runs = jobs[0], [store.run(job) for job in jobs]
-    encoding = store.states(first).seconds(first.split.known.texts) if first.is_frozen else 0
-    return {
-        "objective": first.objective,
-        "backbone": first.backbone.name,
-        "revision": first.backbone.revision,
-        "recipe": first.recipe.settings_for(first.objective),
-        "seeds": [job.seed for job in jobs],
-        "training_seconds": [round(encoding + run.seconds) for run in runs],
-        "hardware": runs[0].record["hardware"],
-        "versions": runs[0].record["versions"],
-    }
-
-
-def _trained(entry: Trained) -> _Made:
+def _trained(entry: Trained) -> Made:
     from sts_nb.models.devices import describe, pick_device
 
     study = CATALOGUE[MAIN].study(require_data=True, **entry.parameters)
@@ -94,7 +91,7 @@ def _trained(entry: Trained) -> _Made:
     }
     jobs, marks = study.jobs(entry.model), {"saw_test_pairs": study.saw_test_pairs(entry.model)}
     if jobs[0].objective != RELEASED:
-        return _training_facts(study.store, jobs) | marks, arrays
+        return training_facts(study.store, jobs) | marks, arrays
     return marks | {
         "objective": RELEASED,
         "backbone": jobs[0].backbone.name,
@@ -107,14 +104,14 @@ def _trained(entry: Trained) -> _Made:
     }, arrays
 
 
-def _continued(entry: Trained, earlier: str) -> _Made:
+def _continued(entry: Trained, earlier: str) -> Made:
     """The record names the hub's model, not the store's folder, and counts both runs' time."""
     base = cast(Trained, CATALOGUE[MAIN].entries[earlier])
     study = CATALOGUE[MAIN].study(require_data=True, **base.parameters)
     job = study.jobs(base.model)[0]
     backbone = {"backbone": str(study.store.model_folder(job))}
     facts, arrays = _trained(replace(entry, parameters={**entry.parameters, **backbone}))
-    before = _training_facts(study.store, [job])
+    before = training_facts(study.store, [job])
     return facts | {
         "backbone": before["backbone"],
         "revision": before["revision"],
@@ -125,7 +122,7 @@ def _continued(entry: Trained, earlier: str) -> _Made:
     }, arrays
 
 
-def _mixed(entry: Mixture) -> _Made:
+def _mixed(entry: Mixture) -> Made:
     places = [member.rpartition("/") for member in entry.members]
     opened = {folder: Recorded.open(folder or MAIN) for folder in {place[0] for place in places}}
     members = [(opened[folder], name) for folder, _, name in places]
@@ -180,7 +177,7 @@ def best_shares(members: Floats, gold: Floats) -> list[float]:
     return [round(float(share), 2) for share in shares]
 
 
-def _tuned(entry: Contender, sweep: Collection, study: Study) -> _Made:
+def _tuned(entry: Contender, sweep: Collection, study: Study) -> Made:
     """Choose a rate and a calibration on dev with the first seed, and then train the others."""
     figure, calibrations = f"dev_{sweep.cost}", sweep.calibrations()
 
@@ -204,7 +201,7 @@ def _tuned(entry: Contender, sweep: Collection, study: Study) -> _Made:
     test = [entry.logits(study, job, study.split.test) for job in jobs]
     # Half precision moves a score in its sixth place, and keeps the records small.
     arrays = {"dev": np.array(dev, np.float16), "test": np.array(test, np.float16)}
-    return _training_facts(study.store, jobs) | {
+    return training_facts(study.store, jobs) | {
         "saw_test_pairs": study.has_seen_test_pairs(jobs[0]),
         "calibration": chosen,
         "tuning": tuning,
@@ -212,7 +209,7 @@ def _tuned(entry: Contender, sweep: Collection, study: Study) -> _Made:
     }, {**arrays, "dev_ids": dev_ids(splits)}
 
 
-def _from_states(entry: OnStates, study: Study) -> _Made:
+def _from_states(entry: OnStates, study: Study) -> Made:
     from sts_nb.models.devices import describe, pick_device
 
     recipe, dev, test = entry.recipe, study.split.dev, study.split.test
@@ -231,21 +228,3 @@ def _from_states(entry: OnStates, study: Study) -> _Made:
         "hardware": describe(pick_device(study.settings.device)),
         "versions": {package: version(package) for package in ("torch", "transformers", "numpy")},
     }, {"dev": on_dev, "test": on_test}
-
-
-def _entered(kind: TaskEntry, dataset: str) -> _Made:
-    entry = Entrant(dataset)
-    runs = [_training_facts(entry.study.store, [job]) for job in entry.fine_tunings]
-    for run in runs:  # A folder in the run store would mean nothing on another machine.
-        run["backbone"] = run["recipe"]["backbone"] = entry.starts_from
-    start, result = time.monotonic(), entry.best() if kind.stacked else entry.baseline()
-    logits = np.column_stack([np.zeros_like(result.log_odds), result.log_odds]).astype(np.float32)
-    part = entry.study.split.part
-    return {
-        **result.facts,
-        **({"fine_tunings": runs} if kind.stacked else {}),
-        "fitting_seconds": round(time.monotonic() - start),
-        "saw_test_pairs": False,
-        "hardware": runs[0]["hardware"],
-        "versions": runs[0]["versions"] | {"scikit-learn": version("scikit-learn")},
-    }, {"dev": logits[None, part == 1], "test": logits[None, part == 2]}

@@ -9,12 +9,13 @@ from sts_nb.workflows.results import store_scores
 
 @click.command()
 @click.argument("names", nargs=-1, required=True, type=click.Choice(NAMES))
+@click.option("--only", multiple=True, metavar="RUN", help="Record just this run of a collection.")
 @click.option("--scores-only", is_flag=True, help="Record nothing, and store the scores again.")
-def main(names: tuple[str, ...], scores_only: bool) -> None:
+def main(names: tuple[str, ...], only: tuple[str, ...], scores_only: bool) -> None:
     """Record these runs or collections in book/results."""
     try:
         for name in () if scores_only else names:
-            record(name)
+            record(name, only)
         for collection in set(map(collection_of, names)):
             store_scores(collection)
     except StsNbError as error:

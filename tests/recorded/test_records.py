@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ from sts_nb.experiments import systems
 from sts_nb.experiments.quoted import TABLE_1
 from sts_nb.experiments.settings import Settings
 from sts_nb.files import sha256_of
+from sts_nb.lewidi import large_encoder
+from sts_nb.lewidi.unseen_raters import validated_on_unseen_raters
 from sts_nb.metrics.task import official_cross_entropy
 from sts_nb.models.recipe import Recipe
 from sts_nb.recorded import CATALOGUE, Recorded
@@ -220,6 +223,23 @@ def test_best_is_5_per_cent_under_a_faithful_baseline_on_dev(tasks, name, baseli
     )
     assert ours.mean() <= 0.95 * theirs.mean()
     assert "uses rater ids" in runs.uncalibrated("best").label
+
+
+@pytest.mark.parametrize(("name", "epochs"), large_encoder.EPOCHS.items())
+def test_the_large_encoders_records_are_of_its_recipe_and_split(tasks, name, epochs):
+    runs = Recorded.open(name)
+    facts, split = (
+        runs.facts("roberta-large"),
+        validated_on_unseen_raters(runs.split, large_encoder.HELD_OUT),
+    )
+    own = {key: facts["recipe"][key] for key in ("backbone", "check_every")}
+    recipe = replace(large_encoder.RECIPE, epochs=epochs, **own)
+    assert_is_the_recipe(facts, recipe)
+    assert facts["checks"][-1]["step"] == recipe.steps(len(split.train))
+    logits = runs.logits("roberta-large", "dev")[0].values
+    predicted = softmax(logits, 1)[runs.split.dev.items.index.get_indexer(split.dev.ids)]
+    cost = -(split.dev.distributions * np.log(predicted)).sum(axis=1).mean()
+    assert cost == approx(min(check["loss"] for check in facts["checks"]), abs=1e-4)
 
 
 def test_a_lewidi_system_exports_and_scores_the_same(tasks, tmp_path):

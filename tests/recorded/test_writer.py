@@ -136,3 +136,21 @@ def test_a_sweep_is_tuned_recorded_and_scored(results, monkeypatch):
     assert facts["recipe"]["learning_rate"] == best["learning_rate"]
     assert facts["dev_rps"][0] == best["dev_rps"]
     assert [one["system"] for one in stored_scores("losses")] == ["ce-1", "ce-2"]
+
+
+def test_the_lewidi_entry_follows_from_its_members(tasks, results):
+    folder = results / "convabuse"
+    for name in ("without-large", "roberta-large-all-raters"):
+        shutil.copytree(REAL / "convabuse" / name, folder / name)
+    assert CliRunner().invoke(main, ["convabuse", "--only", "best"]).exit_code == 0
+    assert not (folder / "baseline").exists()
+    made, kept = (reader.Record(root / "convabuse" / "best") for root in (results, REAL))
+    assert made.facts["large_share"] == pytest.approx(kept.facts["large_share"], abs=2e-3)
+    for part in ("dev", "test"):
+        np.testing.assert_allclose(made.logits(part), kept.logits(part), atol=0.02)
+
+
+def test_a_run_that_the_collection_lacks_is_refused(results):
+    done = CliRunner().invoke(main, ["armis", "--only", "roberta-large"])
+    assert done.exit_code == 1
+    assert "roberta-large" in done.output and "soft-loss" in done.output
