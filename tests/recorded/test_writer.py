@@ -153,4 +153,5 @@ def test_the_lewidi_entry_follows_from_its_members(tasks, results):
 def test_a_run_that_the_collection_lacks_is_refused(results):
     done = CliRunner().invoke(main, ["armis", "--only", "roberta-large"])
     assert done.exit_code == 1
-    assert "roberta-large" in done.output and "soft-loss" in done.output
+    assert "roberta-large" in done.output
+    assert "soft-loss" in done.output
