@@ -418,8 +418,8 @@ caption = "With roberta-large minus without it, on test."
 tables.differences(with_and_without, ["cross_entropy", "f1_weighted"], caption)
 
 # %% [markdown]
-# An encoder three times the size lowers MD-Agreement's cross-entropy by about .005, and makes no
-# clear difference on ConvAbuse. Neither is enough to catch the winners.
+# Adding an encoder three times the size lowers MD-Agreement's cross-entropy by about .005, and
+# makes no clear difference on ConvAbuse. The entry still trails the winners on both.
 
 # %% mystnb={"code_prompt_show": "Show the drawing code"} tags=["hide-input"]
 picture, panes = plots.figure(
