@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from sts_nb.agreement.slices import Stratifier
-from sts_nb.arrays import Ints
+from sts_nb.arrays import Bools, Ints
 from sts_nb.errors import StsNbError, check_choice
 from sts_nb.ratings import SPLITS, Ratings
 
@@ -258,3 +258,18 @@ def _split_by_sentence(ratings: Ratings) -> Split:
     part[dev], part[test] = _DEV, _TEST
     ignored = " The data's own split was not used." * ("split" in ratings.items)
     return Split(ratings, part, (f"Items that share a sentence were kept in one part.{ignored}",))
+
+
+def without_ratings(split: Split, dropped: Bools) -> Split:
+    """The split without these ratings, or any item that had no other."""
+    ratings, kept = split.ratings, ~dropped
+    stays = np.bincount(ratings.item[kept], minlength=len(ratings)) > 0
+    rest = replace(
+        ratings,
+        items=ratings.items[stays],
+        item=(stays.cumsum() - 1)[ratings.item[kept]],
+        label=ratings.label[kept],
+        rater=None if ratings.rater is None else ratings.rater[kept],
+        unbinned_means=None,
+    )
+    return Split(rest, split.part[stays])

@@ -49,6 +49,11 @@ _CONTEXT = ("topic", "prev_agent", "prev_user", "agent")
 _STACK_STRENGTH, _RATER_STRENGTH = 10, 0.3
 
 
+def with_even_checks(recipe: Recipe, items: int) -> Recipe:
+    """The recipe, checking dev the same number of times however long it trains."""
+    return replace(recipe, check_every=-(-recipe.steps(items) // _DEV_CHECKS))
+
+
 @dataclass(frozen=True)
 class Result:
     """Every item's log-odds of label 1, and what was chosen on the way."""
@@ -116,7 +121,7 @@ class Entrant:
             backbone = str(self.study.store.model_folder(Entrant(_LARGEST).fine_tunings[0]))
         epochs, objectives = _FINE_TUNINGS[self.name]
         recipe = replace(_FINE_TUNING, backbone=backbone, epochs=epochs)
-        recipe = replace(recipe, check_every=-(-recipe.steps(len(self.train)) // _DEV_CHECKS))
+        recipe = with_even_checks(recipe, len(self.train))
         return [
             Job(objective, find_backbone(backbone), recipe, seed, self.study.split)
             for objective, seed in zip(objectives, PAPER_SEEDS, strict=False)

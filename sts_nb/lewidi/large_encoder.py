@@ -6,6 +6,7 @@ from sts_nb.experiments.backbones import find_backbone
 from sts_nb.experiments.runs import Job
 from sts_nb.experiments.settings import PAPER_SEEDS, Settings
 from sts_nb.experiments.study import Study
+from sts_nb.lewidi.entry import with_even_checks
 from sts_nb.lewidi.unseen_raters import validated_on_unseen_raters
 from sts_nb.models.recipe import Recipe
 
@@ -15,7 +16,6 @@ RECIPE = Recipe(
 FIRST = "md-agreement"  # The other starts from its model.
 EPOCHS = {FIRST: 2, "convabuse": 3}
 HELD_OUT = 0.2  # Of dev's ratings.
-_DEV_CHECKS = 4
 
 
 def fine_tuning(dataset: str, holds_raters_out: bool = True) -> Job:
@@ -25,5 +25,5 @@ def fine_tuning(dataset: str, holds_raters_out: bool = True) -> Job:
     if dataset != FIRST:
         recipe = replace(recipe, backbone=str(study.store.model_folder(fine_tuning(FIRST))))
     split = validated_on_unseen_raters(study.split, HELD_OUT) if holds_raters_out else study.split
-    recipe = replace(recipe, check_every=-(-recipe.steps(len(split.train)) // _DEV_CHECKS))
+    recipe = with_even_checks(recipe, len(split.train))
     return Job("soft-ce", find_backbone(recipe.backbone), recipe, PAPER_SEEDS[0], split)

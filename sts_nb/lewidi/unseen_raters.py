@@ -1,10 +1,9 @@
 """A split whose dev part is rated only by people whom training never saw."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sts_nb.agreement import Split
+from sts_nb.agreement.splits import without_ratings
 from sts_nb.arrays import Bools
 from sts_nb.errors import StsNbError
 
@@ -27,15 +26,5 @@ def held_out(split: Split, share: float) -> Bools:
 
 def validated_on_unseen_raters(split: Split, share: float) -> Split:
     """Train loses the held-out raters' ratings, and dev keeps no others. Test stays whole."""
-    ratings, held = split.ratings, held_out(split, share)
-    part = split.part[ratings.item]
-    kept = (part == 2) | (held == (part == 1))
-    rated, item = np.unique(ratings.item[kept], return_inverse=True)
-    fewer = replace(
-        ratings,
-        items=ratings.items.iloc[rated],
-        item=item,
-        label=ratings.label[kept],
-        rater=None if ratings.rater is None else ratings.rater[kept],
-    )
-    return Split(fewer, split.part[rated])
+    held, part = held_out(split, share), split.part[split.ratings.item]
+    return without_ratings(split, ((part == 0) & held) | ((part == 1) & ~held))

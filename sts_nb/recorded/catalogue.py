@@ -148,11 +148,14 @@ def _hard_against_soft(dataset: str, recipe: Recipe) -> Collection:
 
 
 def _with_large(dataset: str, entry: Entry) -> dict[str, Entry]:
-    large = {"roberta-large": LargeEncoder("roberta-large", forms=_AS_IT_IS)}
+    chosen = "roberta-large"
+    large = {chosen: LargeEncoder("roberta-large", forms=_AS_IT_IS)}
     if dataset == "convabuse":  # With only eight raters, dev prefers a run that holds none out.
-        title = "roberta-large, all raters"
-        large["roberta-large-all-raters"] = LargeEncoder(title, False, forms=_AS_IT_IS)
-    blend = Blend("Our entry", "without-large", [*large][-1], forms=_AS_IT_IS, uses_rater_ids=True)
+        chosen = "roberta-large-all-raters"
+        large[chosen] = LargeEncoder(
+            "roberta-large, all raters", holds_raters_out=False, forms=_AS_IT_IS
+        )
+    blend = Blend("Our entry", "without-large", chosen, forms=_AS_IT_IS, uses_rater_ids=True)
     without = replace(entry, title="Our entry without roberta-large")
     return {"without-large": without, **large, "best": blend}
 

@@ -24,3 +24,8 @@ def training_facts(store: RunStore, jobs: Sequence[Job]) -> dict[str, Any]:
         "hardware": runs[0].record["hardware"],
         "versions": runs[0].record["versions"],
     }
+
+
+def starting_from(name: str, facts: dict[str, Any]) -> dict[str, Any]:
+    """A folder in the run store would mean nothing on another machine."""
+    return facts | {"backbone": name, "recipe": facts["recipe"] | {"backbone": name}}

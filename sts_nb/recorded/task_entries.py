@@ -10,7 +10,7 @@ from sts_nb.arrays import Floats, Ints
 from sts_nb.experiments.study import Study
 from sts_nb.lewidi import large_encoder
 from sts_nb.lewidi.entry import Entrant
-from sts_nb.recorded.facts import Made, training_facts
+from sts_nb.recorded.facts import Made, starting_from, training_facts
 from sts_nb.recorded.kinds import Blend, LargeEncoder, TaskEntry
 from sts_nb.recorded.reader import Recorded
 
@@ -20,7 +20,7 @@ _PARTS = {"dev": 1, "test": 2}
 def entered(kind: TaskEntry, dataset: str) -> Made:
     entry = Entrant(dataset)
     runs = [training_facts(entry.study.store, [job]) for job in entry.fine_tunings]
-    runs = [_starting_from(entry.starts_from, run) for run in runs]
+    runs = [starting_from(entry.starts_from, run) for run in runs]
     start, result = time.monotonic(), entry.best() if kind.stacked else entry.baseline()
     return {
         **result.facts,
@@ -37,7 +37,7 @@ def fine_tuned(kind: LargeEncoder, study: Study, dataset: str) -> Made:
     job, store = large_encoder.fine_tuning(dataset, kind.holds_raters_out), study.store
     facts = training_facts(store, [job])
     if dataset != large_encoder.FIRST:
-        facts = _starting_from(large_encoder.FIRST, facts)
+        facts = starting_from(large_encoder.FIRST, facts)
     if kind.holds_raters_out:
         facts["held_out"] = {
             "raters": job.split.dev.to_frame()["rater"].nunique(),
@@ -61,11 +61,6 @@ def blended(kind: Blend, dataset: str) -> Made:
         "blend": [kind.entry, kind.large],
         "fitting_seconds": before["fitting_seconds"] + round(time.monotonic() - start),
     }, _as_logits(result.log_odds, runs.split.part)
-
-
-def _starting_from(name: str, facts: dict[str, Any]) -> dict[str, Any]:
-    """A folder in the run store would mean nothing on another machine."""
-    return facts | {"backbone": name, "recipe": facts["recipe"] | {"backbone": name}}
 
 
 def _log_odds(runs: Recorded, name: str) -> Floats:

@@ -22,7 +22,7 @@ from sts_nb.metrics import rps
 from sts_nb.progress import notify
 from sts_nb.recorded import task_entries
 from sts_nb.recorded.catalogue import CATALOGUE, MAIN
-from sts_nb.recorded.facts import Made, training_facts
+from sts_nb.recorded.facts import Made, starting_from, training_facts
 from sts_nb.recorded.kinds import (
     Blend,
     Collection,
@@ -112,11 +112,9 @@ def _continued(entry: Trained, earlier: str) -> Made:
     backbone = {"backbone": str(study.store.model_folder(job))}
     facts, arrays = _trained(replace(entry, parameters={**entry.parameters, **backbone}))
     before = training_facts(study.store, [job])
-    return facts | {
-        "backbone": before["backbone"],
+    return starting_from(before["backbone"], facts) | {
         "revision": before["revision"],
         "starts_from": earlier,
-        "recipe": facts["recipe"] | {"backbone": before["backbone"]},
         "training_seconds": [before["training_seconds"][0] + s for s in facts["training_seconds"]],
         "saw_test_pairs": study.saw_test_pairs(base.model),
     }, arrays

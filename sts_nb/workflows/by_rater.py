@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from sts_nb.agreement import Split
+from sts_nb.agreement.splits import without_ratings
 from sts_nb.arrays import Bools, Floats
 from sts_nb.calibration import Calibrator, GlobalWidth, Logits
 from sts_nb.errors import StsNbError
@@ -84,28 +84,13 @@ def did_ids_help(store: RunStore, job: Job, slots: RaterSlots) -> Report:
         names = np.random.default_rng(0).permutation(np.unique(raters))
         left_out = np.isin(raters, names[: max(1, round(_HELD_OUT_SHARE * len(names)))])
         in_test = split.part[split.ratings.item] == 2
-        rival = replace(job, split=_without(split, left_out & ~in_test))
+        rival = replace(job, split=without_ratings(split, left_out & ~in_test))
         is_stranger = left_out[in_test] & all(map(len, (rival.split.train, rival.split.dev)))
     return {
         "metric": "rps" if test.scale.is_ordered else "cross_entropy",
         "known": known,
         "unknown": _compared(store, rival, is_stranger, "stranger") | {"held_out": is_held_out},
     }
-
-
-def _without(split: Split, dropped: Bools) -> Split:
-    """The split without these ratings, or any item that had no other."""
-    ratings, kept = split.ratings, ~dropped
-    stays = np.bincount(ratings.item[kept], minlength=len(ratings)) > 0
-    rest = replace(
-        ratings,
-        items=ratings.items[stays],
-        item=(stays.cumsum() - 1)[ratings.item[kept]],
-        label=ratings.label[kept],
-        rater=None if ratings.rater is None else ratings.rater[kept],
-        unbinned_means=None,
-    )
-    return Split(rest, split.part[stays])
 
 
 def _compared(store: RunStore, job: Job, chosen: Bools, whom: str) -> Report:
